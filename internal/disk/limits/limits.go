@@ -1,4 +1,4 @@
-// Package limits bounds input whose size nothing else bounds. docs/limits.md
+// Package limits bounds input whose size nothing else bounds. docs/reference/limits.md
 // lists these limits with those of the archives and parsers.
 package limits
 

@@ -60,7 +60,7 @@ func confusion(t *testing.T, consolidate func(labelledPair) *Result) map[string]
 	return got
 }
 
-// The tables are those in docs/consolidating.md.
+// The tables are those in docs/reference/consolidating.md.
 func TestConfusionTable(t *testing.T) {
 	got := confusion(t, func(pair labelledPair) *Result { return pair.run(t) })
 	want := map[string]outcomes{

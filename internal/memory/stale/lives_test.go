@@ -20,7 +20,7 @@ func memory(id int, day, text string) schemas.Memory {
 	return m
 }
 
-// The lives are invented and model-labelled. The figures are those in docs/outdated.md.
+// The lives are invented and model-labelled. The figures are those in docs/reference/outdated.md.
 func TestLives(t *testing.T) {
 	for life, want := range map[string]int{"nurse": 31, "district-nurse": 21, "designer": 23, "engineer": 28, "shopkeeper": 19} {
 		path := filepath.Join("testdata", life+".tsv")

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// closeOver is the closeness from which a line is shown beside a memory. See docs/moving.md.
+	// closeOver is the closeness from which a line is shown beside a memory. See docs/reference/comparing.md.
 	closeOver      = 0.45
 	closeInMeaning = "other words, close in meaning"
 	// textsPerRequest is small, since servers limit it.

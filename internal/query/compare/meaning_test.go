@@ -70,7 +70,7 @@ func TestTheWordsAnswerWhenTheModelFails(t *testing.T) {
 	}
 }
 
-// The figures are those in docs/moving.md.
+// The figures are those in docs/reference/comparing.md.
 func TestParaphrasesWithARealModel(t *testing.T) {
 	embed := llamatest.Embedder(t)
 	data, err := os.ReadFile("testdata/paraphrases.txt")

@@ -20,7 +20,7 @@ import (
 )
 
 // The best match by words scores 1. To that, meaning adds a weight for each standard deviation by which a cosine is
-// above the mean, since every model has its own range of cosines. docs/recalling.md says how the weights were chosen.
+// above the mean, since every model has its own range of cosines. docs/reference/recalling.md says how the weights were chosen.
 const (
 	// A memory is short and seldom has the words of a question. A passage has its neighbours' words too.
 	memoryWeight, passageWeight = 0.5, 0.15

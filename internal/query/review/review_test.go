@@ -76,7 +76,7 @@ func TestCloseVectorsProposeAndRetireNothing(t *testing.T) {
 	}
 }
 
-// The figures are those in docs/editing.md.
+// The figures are those in docs/reference/editing.md.
 func TestLabelledPairsWithARealModel(t *testing.T) {
 	embed := llamatest.Embedder(t)
 	data, err := os.ReadFile("../../edit/consolidate/testdata/pairs.tsv")

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// closeOver is the closeness from which a pair is worth the person's time. See docs/editing.md.
+	// closeOver is the closeness from which a pair is worth the person's time. See docs/reference/editing.md.
 	closeOver = 0.75
 	// A memory that is close to so many others is taken for a line of a log ("Ran 5 km", "Ran 7 km").
 	logNeighbours = 4

@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-// TestPairs holds the figures in docs/moving.md.
+// TestPairs holds the figures in docs/reference/comparing.md.
 func TestPairs(t *testing.T) {
 	for file, wantFound := range map[string]int{"pairs.txt": 39, "later.txt": 17} {
 		data, err := os.ReadFile("testdata/" + file)

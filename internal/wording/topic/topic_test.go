@@ -91,7 +91,7 @@ func TestPart(t *testing.T) {
 	}
 }
 
-// TestLives holds the figures in docs/exporting.md. The labels are a model's.
+// TestLives holds the figures in docs/reference/exporting.md. The labels are a model's.
 func TestLives(t *testing.T) {
 	for path, want := range map[string]struct{ arrive, personal int }{
 		"../../memory/stale/testdata/district-nurse.tsv": {27, 0},
