@@ -11,12 +11,18 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/pam/pam/internal/testkit/pgtest"
 	"github.com/pam/pam/internal/testkit/testenv"
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"pam": main})
+	testscript.Main(withPostgres{m}, map[string]func(){"pam": main})
 }
+
+// withPostgres stops the PostgreSQL server that a test may have started.
+type withPostgres struct{ *testing.M }
+
+func (m withPostgres) Run() int { return pgtest.Main(m.M) }
 
 func TestScripts(t *testing.T) {
 	examples, err := filepath.Abs(filepath.Join("..", "..", "examples"))
