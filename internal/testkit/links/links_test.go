@@ -123,7 +123,7 @@ func TestTheIndexListsEveryPage(t *testing.T) {
 func TestAMissingFileOrHeadingIsFound(t *testing.T) {
 	got := brokenLinks(t, fstest.MapFS{
 		"README.md": {Data: []byte("[a](docs/a.md#1-pam-fix) [b](docs/a.md#1-pam-fix-1) [c](docs/a.md#code) ![d](d.png) `[e](e.md)`")},
-		"docs/a.md": {Data: []byte("# 1. `pam fix`\n# 1. `pam fix`\n```\n# code\n```\n[f](#gone) [g](../README.md) [h](https://example.com)")},
+		"docs/a.md": {Data: []byte("# 1. `pam fix`\n# 1. `pam fix`\n```\n# code\n```\n[f](#gone) [g](../README.md) [h](https://h.test)")},
 	})
 	want := []string{"README.md: d.png", "README.md: docs/a.md#code", "docs/a.md: #gone"}
 	if !slices.Equal(got, want) {
