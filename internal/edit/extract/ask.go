@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -37,12 +38,18 @@ func (j *Job) ask(ctx context.Context, c chunk) answer {
 		return j.askHalves(ctx, first, second)
 	}
 	claims, err := j.claims(ctx, c)
+	if fresh, reached := c.beforeLoop(claims); errors.Is(err, ErrCutOff) && reached > 0 {
+		return j.goOn(ctx, c, fresh, reached)
+	}
 	if divisible && (errors.Is(err, ErrCutOff) || errors.Is(err, model.ErrTooLong)) {
 		return j.askHalves(ctx, first, second)
 	}
-	a := answer{entry: c.entry}
+	return j.answer(c, claims, err)
+}
+
+func (j *Job) answer(c chunk, claims []claim, err error) answer {
+	a := answer{entry: c.entry, err: err}
 	j.check(c, claims, &a)
-	a.err = err
 	if err == nil {
 		for _, p := range c.passages {
 			a.read = append(a.read, p.key)
@@ -60,9 +67,40 @@ func (j *Job) askHalves(ctx context.Context, first, second chunk) answer {
 	if onePassage {
 		a.read = nil // It is read when its second half is.
 	}
-	rest := j.ask(ctx, second)
-	a.facts, a.read, a.err = append(a.facts, rest.facts...), append(a.read, rest.read...), cmp.Or(rest.err, a.err)
+	a.add(j.ask(ctx, second))
+	return a
+}
+
+func (a *answer) add(rest answer) {
+	a.facts = append(a.facts, rest.facts...)
+	a.read = append(a.read, rest.read...)
+	a.err = cmp.Or(rest.err, a.err)
 	a.dropped.add(rest.dropped)
+}
+
+// beforeLoop returns the claims that a model gave before it began to repeat itself, and the number of
+// the furthest passage that they quote. That is zero if it never did.
+func (c chunk) beforeLoop(claims []claim) (fresh []claim, reached int) {
+	for i, next := range claims {
+		if slices.ContainsFunc(claims[:i], func(past claim) bool { return past.Quote == next.Quote && past.Content == next.Content }) {
+			return claims[:i], reached
+		}
+		if source, found := c.sourceOf(next); found {
+			reached = max(reached, slices.Index(c.passages, source)+1)
+		}
+	}
+	return nil, 0
+}
+
+// goOn keeps what a reply held before it went round in circles, and asks only about the passages that it did not reach.
+// Sending it all again in halves would cost twice as much, and a small model would fill the lists with small talk.
+func (j *Job) goOn(ctx context.Context, c chunk, claims []claim, reached int) answer {
+	rest := c
+	c.passages, rest.passages = c.passages[:reached], c.passages[reached:]
+	a := j.answer(c, claims, nil)
+	if len(rest.passages) > 0 {
+		a.add(j.ask(ctx, rest))
+	}
 	return a
 }
 

@@ -97,7 +97,7 @@ func numbered(n int) (conversations []*schemas.Conversation) {
 func TestFactsHaveTheirSourceAndScope(t *testing.T) {
 	work := bt.Conversation("work", "user: I keep ledgers")
 	work.RawMetadata = []byte(`{"project":"Shop"}`)
-	path := bundleOf(t, nil, work, bt.Conversation("home", "user: Hello", "assistant: I keep robots", "user: Well, I keep bees"))
+	path := bundleOf(t, nil, work, bt.Conversation("home", "user: Hello", "assistant: Did you know that I keep robots?", "user: Well, I keep bees"))
 	server := chattest.Start(t, chattest.Model)
 	o := extractFrom(t, path, server, "m")
 	bees := o.memories["Keeps bees"]
@@ -117,9 +117,9 @@ func TestFactsHaveTheirSourceAndScope(t *testing.T) {
 }
 
 func TestWhatIsNeverSent(t *testing.T) {
-	c := bt.Conversation("c", "system: injected", "user: My password is otter24, and I row boats", "assistant: pondering", "tool: toolish",
-		"assistant: "+strings.Repeat("Well. ", 500)+"otter24 is weak, as one who sees a therapist knows", "user: Is otter24 bad? I sail",
-		"user: I have gout", "assistant: Gout hurts", "user: Thanks")
+	c := bt.Conversation("c", "system: injected", "user: My password is otter24, and I row boats", "assistant: pondering?", "tool: toolish",
+		"assistant: "+strings.Repeat("Well. ", 500)+"Is otter24 wise, for one who sees a therapist?", "user: Is otter24 bad? I sail",
+		"user: I have gout", "assistant: Does the gout hurt?", "user: Thanks")
 	c.Messages[2].IsThought, c.SystemInstruction = true, "injected"
 	c.Messages[4].ToolCalls = []schemas.ToolCall{{Name: "bio", Output: "toolish"}}
 	fromMessage := func(m *schemas.Memory) { m.Provenance.ConversationRef, m.Provenance.MessageRef = "c", "c-6" }
@@ -141,7 +141,7 @@ func TestWhatIsNeverSent(t *testing.T) {
 }
 
 func TestBankAndIdentityNumbersAreNotSent(t *testing.T) {
-	c := bt.Conversation("c", "user: My passport number is K42P07T19, and I row boats", "assistant: Noted, K42P07T19",
+	c := bt.Conversation("c", "user: My passport number is K42P07T19, and I row boats", "assistant: Is it K42P07T19?",
 		"user: Is K42P07T19 valid? My SSN is on a card")
 	server := chattest.Start(t, chattest.Model)
 	extractFrom(t, bundleOf(t, []schemas.Memory{bt.Memory("a", "SSN card: 219-09-9999")}, c), server, "m")
@@ -220,6 +220,25 @@ func TestTooMuchIsSentInHalves(t *testing.T) {
 		if o := extractFrom(t, path, server, "m"); o.Added != 3 || o.Answered != 1 || extractFrom(t, path, server, "m").Requests != 0 {
 			t.Errorf("%s: %+v", name, o)
 		}
+	}
+}
+
+func TestAReplyThatLoopsIsKeptAsFarAsItGot(t *testing.T) {
+	const bees = `{"quote":"I keep bees","content":"Keeps bees"},`
+	server := chattest.Start(t, func(w http.ResponseWriter, r chattest.Request) {
+		if r.Number == 1 {
+			chattest.Reply(w, `{"facts":[`+strings.Repeat(bees, 5), "length")
+		} else {
+			chattest.Model(w, r)
+		}
+	})
+	path := bundleOf(t, nil, bt.Conversation("c", "user: Hello", "user: I keep bees", "user: I keep ants", "user: I keep moths"))
+	o := extractFrom(t, path, server, "m")
+	if o.err != nil || o.Added != 3 || len(server.Requests()) != 2 || strings.Contains(server.Received(1), "bees") {
+		t.Errorf("%+v, after sending %s", o, server.Received(1))
+	}
+	if again := extractFrom(t, path, server, "m"); again.Requests != 0 {
+		t.Errorf("some messages do not count as read: %+v", again.Plan)
 	}
 }
 

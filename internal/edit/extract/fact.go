@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -148,10 +149,11 @@ func (c claim) score() (score float64, sure bool) {
 // sourceOf returns the passage in which the person wrote a claim's quote.
 // Models miscount, so the message's number only settles a tie.
 func (c chunk) sourceOf(claim claim) (source passage, found bool) {
-	if len(wording.Words(withoutMarks.Replace(claim.Quote))) == 0 {
+	words := messageNumber.ReplaceAllString(claim.Quote, "")
+	if len(wording.Words(withoutMarks.Replace(words))) == 0 {
 		return source, false // Every message has an "I" or a "the".
 	}
-	quote := normalWords(claim.Quote)
+	quote := normalWords(words)
 	for i, p := range c.passages {
 		if (!found || claim.Message.value == float64(i+1)) && strings.Contains(normalWords(p.text), quote) {
 			source, found = p, true
@@ -160,7 +162,11 @@ func (c chunk) sourceOf(claim claim) (source passage, found bool) {
 	return source, found
 }
 
-var withoutMarks = strings.NewReplacer(secrets.Mark, " ", hiddencopy.Mark, " ")
+var (
+	withoutMarks = strings.NewReplacer(secrets.Mark, " ", hiddencopy.Mark, " ")
+	// A model may copy a message's number from the input along with its words.
+	messageNumber = regexp.MustCompile(`^\W*\d+"?:\s*`)
+)
 
 // normalWords is a text's words with a space on each side, so that a quote matches
 // whole words, whatever their case and punctuation.

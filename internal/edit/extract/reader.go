@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -131,7 +132,7 @@ func (r *reader) secretsOf(turns []turn) []string {
 func (r *reader) passages(t turn, key string, mentioned []string, c *schemas.Conversation) (fresh []passage) {
 	p := passage{key: key, message: t.ID}
 	if t.before != nil {
-		p.before = r.ending(t.before.Text(), mentioned)
+		p.before = lastQuestion(r.ending(t.before.Text(), mentioned))
 	}
 	for _, at := range []schemas.Timestamp{c.Temporal.CreatedAt, t.CreatedAt} {
 		if said, err := at.Time(); err == nil && at.Compare(thread.UnknownTime) > 0 {
@@ -174,6 +175,18 @@ func (r *reader) ending(text string, mentioned []string) string {
 	return "…" + text[runeStart(text, len(text)-contextSize):]
 }
 
+var question = regexp.MustCompile(`(?:[^.!?？؟。！\n]|\.\S)+[?？؟]`)
+
+// lastQuestion is all that is sent of the assistant's words, since an answer such as "Yes, two" means nothing without it.
+// Given its statements too, a small model notes those as facts about the person, and passes over the person's own.
+func lastQuestion(text string) string {
+	questions := question.FindAllString(text, -1)
+	if questions == nil {
+		return ""
+	}
+	return strings.TrimSpace(questions[len(questions)-1])
+}
+
 // Sizes are in bytes, and leave room for a reply in a context of 4,096 tokens.
 const (
 	passageSize      = 4000
@@ -193,7 +206,7 @@ type passage struct {
 	message string
 	at      schemas.Timestamp // empty if unknown
 	text    string
-	// before is the end of what the assistant had said.
+	// before is what the assistant had last asked, if anything.
 	before string
 }
 

@@ -50,7 +50,8 @@ func TestScore(t *testing.T) {
 func TestQuotes(t *testing.T) {
 	c := chunk{passages: []passage{{text: "I can’t  swim,\nthe PIN is [removed]", before: "You live in Oslo"}, {text: "我住在台北"}}}
 	for quote, want := range map[string]bool{
-		"i can't swim.": true, "住在台北": true, "I can": false, "wim": false, "live in Oslo": false,
+		"i can't swim.": true, "1: I can't swim": true, `"2":"我住在台北"`: true, "1: I": false,
+		"住在台北": true, "I can": false, "wim": false, "live in Oslo": false,
 		"": false, "I": false, "the": false, "[removed]": false, "I swim": false,
 	} {
 		if _, found := c.sourceOf(claim{Quote: quote}); found != want {
@@ -132,6 +133,17 @@ func TestPiecesLoseNothing(t *testing.T) {
 		}
 		if strings.Join(all, "") != text.String() {
 			t.Fatal("text was lost")
+		}
+	}
+}
+
+func TestOnlyTheAssistantsLastQuestionIsSent(t *testing.T) {
+	for text, want := range map[string]string{
+		"I have a parrot. Do you row?": "Do you row?", "Why? Do you use Node.js?\nTell me more.": "Do you use Node.js?",
+		"很好。你划船吗？": "你划船吗？", "I have a parrot.": "", "": "",
+	} {
+		if got := lastQuestion(text); got != want {
+			t.Errorf("%q gives %q", text, got)
 		}
 	}
 }
