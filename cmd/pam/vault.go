@@ -14,6 +14,7 @@ import (
 	"github.com/pam/pam/bundle"
 	"github.com/pam/pam/importers"
 	"github.com/pam/pam/internal/disk"
+	"github.com/pam/pam/internal/serve/moving"
 	"github.com/pam/pam/internal/text/plain"
 	"github.com/pam/pam/vault"
 )
@@ -125,7 +126,7 @@ func notGiven(c *cli.Context, paths []string) []string {
 
 func warnOfConflicts(ui *console, path string, copies []string) {
 	for _, copied := range copies {
-		ui.warn("%s seems to be a sync tool's conflicted copy; what was changed or forgotten there may be missing here", copied)
+		ui.warn("%s", copied+moving.Conflicted)
 		ui.hint("take it in, and then delete it: pam merge %[1]s %s -o %[1]s", plain.ShellWord(path), plain.ShellWord(copied))
 	}
 }

@@ -24,6 +24,9 @@ const (
 	Trimmed = "of mixed topics left in part, with only the sentences on work and style"
 )
 
+// Conflicted follows the path of a copy that a sync tool has set aside.
+const Conflicted = " seems to be a sync tool's conflicted copy; what was changed or forgotten there may be missing here"
+
 // An Assistant is somewhere to move from or to.
 type Assistant struct {
 	// Name is that of its source, its platform and its target.

@@ -44,7 +44,7 @@ func (s *Server) editing(context.Context, none) (editingState, error) {
 func (s *Server) undo(ctx context.Context, _ none) (change, error) {
 	summary := s.vault.Revertible()
 	outcome, err := s.vault.Revert(ctx, baseVersion(ctx))
-	return change{"Undone: " + summary, outcome.Warnings}, err
+	return change{"Undone: " + summary, warningsOf(outcome)}, err
 }
 
 type editRequest struct {

@@ -9,13 +9,13 @@ import (
 	"net/http"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/pam/pam/bundle"
 	"github.com/pam/pam/internal/query/index"
 	"github.com/pam/pam/internal/query/inspect"
 	"github.com/pam/pam/internal/query/search"
 	"github.com/pam/pam/internal/query/viewer"
+	"github.com/pam/pam/internal/serve/moving"
 	"github.com/pam/pam/internal/text/plain"
 	"github.com/pam/pam/schemas"
 	"github.com/pam/pam/vault"
@@ -51,11 +51,7 @@ func (s *Server) view(snapshot *vault.Snapshot) (*storeView, error) {
 	if s.views.of == snapshot.Bundle() {
 		return s.views.latest, nil
 	}
-	now := time.Now
-	if s.options.Vault.Now != nil {
-		now = s.options.Vault.Now
-	}
-	view, err := inspect.Open(snapshot.Bundle(), now())
+	view, err := inspect.Open(snapshot.Bundle(), s.options.Vault.Now())
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +100,11 @@ func (s *Server) overview(_ context.Context, view *storeView, _ none) (viewer.Ov
 
 // warnings is a call of its own, since checking a signature reads every file.
 func (s *Server) warnings(ctx context.Context, snapshot *vault.Snapshot, _ none) ([]string, error) {
-	return snapshot.Warnings(ctx), nil
+	warnings := snapshot.Warnings(ctx)
+	for _, copied := range snapshot.Conflicts() {
+		warnings = append(warnings, copied+moving.Conflicted+`; "pam merge" takes it in`)
+	}
+	return warnings, nil
 }
 
 func (s *Server) memories(_ context.Context, view *storeView, _ none) ([]viewer.Memory, error) {

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -132,4 +133,19 @@ func TestABrokenSignatureIsToldOfOnceTheFirstScreenShows(t *testing.T) {
 	bt.Must(t, err)
 	bt.Must(t, os.WriteFile(filepath.Join(s.options.Path, "assets", "paste.txt"), []byte("Altered"), 0o600))
 	s.browse("").Await(`document.querySelector("main .notice")?.textContent.includes("signature fails")`, "true")
+}
+
+func TestTheReviewWarnsOfASyncToolsCopy(t *testing.T) {
+	path := bt.Contents{Memories: []schemas.Memory{bt.Memory("m", "Keeps otters")}}.Write(t)
+	bt.Must(t, os.WriteFile(filepath.Join(path, "memory-store 2.json"), []byte("{}"), 0o600))
+	warnings, _ := post[[]string](start(t, Options{Path: path}), "warnings", none{})
+	if len(warnings) != 1 || !strings.Contains(warnings[0], "memory-store 2.json seems to be a sync tool's conflicted copy") {
+		t.Errorf("the warnings are %q", warnings)
+	}
+}
+
+func TestSourcesAreSpelledAsTheirMakersDo(t *testing.T) {
+	if diff := cmp.Diff([]string{"Le Chat", "ChatGPT", "text"}, sourceLabels([]string{"le-chat", "chatgpt", "text"})); diff != "" {
+		t.Error(diff)
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/pam/pam/internal/query/review"
 	"github.com/pam/pam/internal/text/plain"
@@ -68,7 +67,7 @@ func (s *Server) review(_ context.Context, snapshot *vault.Snapshot, _ none) (re
 	} else {
 		embeddings = file.Embeddings
 	}
-	for _, items := range review.Groups(review.List(view.View, embeddings, time.Now())) {
+	for _, items := range review.Groups(review.List(view.View, embeddings, s.options.Vault.Now())) {
 		first, words := items[0], reviewWords[items[0].Kind]
 		group := reviewGroup{Title: first.Group(), Advice: plain.Join(" ", first.Meanwhile(), words.advice), Choices: groupChoices(items)}
 		for _, item := range items {

@@ -46,6 +46,9 @@ type Server struct {
 // Listen opens the bundle, if there is one, and takes a port of the loopback interface. The caller must call Serve.
 func Listen(ctx context.Context, options Options) (*Server, error) {
 	options.Vault.Create = true
+	if options.Vault.Now == nil {
+		options.Vault.Now = time.Now
+	}
 	v, err := vault.Open(options.Path, options.Vault)
 	if err != nil {
 		return nil, err
@@ -82,16 +85,6 @@ func (s *Server) readStore() error {
 // Address is that of the page. It holds the token, so whoever has it can read and change the bundle.
 func (s *Server) Address() string {
 	return "http://" + s.listener.Addr().String() + "/" + s.token + "/"
-}
-
-// Conflicts are as for [vault.Snapshot.Conflicts].
-func (s *Server) Conflicts() []string {
-	snapshot, err := s.vault.Snapshot()
-	if err != nil {
-		return nil // Without a bundle there are none.
-	}
-	defer snapshot.Close()
-	return snapshot.Conflicts()
 }
 
 // Serve answers until ctx ends. A change that is under way is then finished or dropped whole.

@@ -18,6 +18,7 @@ import (
 	"github.com/pam/pam/importers"
 	"github.com/pam/pam/internal/disk/limits"
 	"github.com/pam/pam/internal/disk/spool"
+	"github.com/pam/pam/internal/platform/product"
 	"github.com/pam/pam/internal/serve/moving"
 	"github.com/pam/pam/internal/times"
 	"github.com/pam/pam/vault"
@@ -336,8 +337,8 @@ func forThePage(notes []string) (worded []string) {
 // sourceLabels spells the assistants as the rest of the page does.
 func sourceLabels(sources []string) (labels []string) {
 	for _, source := range sources {
-		if assistant, known := moving.Find(source); known {
-			source = assistant.Label
+		if source != "text" {
+			source = product.Label(source)
 		}
 		labels = append(labels, source)
 	}

@@ -113,7 +113,6 @@ function memoryDetails(memory) {
     memory.project && `Project ${memory.project}`,
     memory.subject && `About ${memory.subject}`,
     memory.confidence !== undefined && `${Math.round(100 * memory.confidence)}% confidence`,
-    memory.confidence === undefined && !memory.own && "No confidence score",
     day(memory.learned),
     ...(memory.tags ?? []).map((tag) => `#${tag}`),
   ];
