@@ -129,7 +129,7 @@ func (j *Job) request(ctx context.Context, c chunk, instructions string) ([]clai
 }
 
 var (
-	// The instructions show no example, because a small model gives that as its answer.
+	// Without the example, a small model describes each message. If it copies the example instead, the quotes are not found.
 	//go:embed instructions.txt
 	instructions string
 	// The reminder follows the conversation, since a small model heeds most what it read last.

@@ -48,7 +48,7 @@ func (j *Job) check(c chunk, claims []claim, a *answer) {
 		switch score, sure := claim.score(); {
 		case !isStatement(claim.Content):
 			a.dropped.Malformed++
-		case !quoted || c.borrowed(claim.Content, source):
+		case !quoted || c.borrowed(claim.Content, source) || source.tooSlight(claim.Content):
 			a.dropped.Unquoted++
 		case strings.Contains(claim.Content, hiddencopy.Mark):
 			a.dropped.Secret++
@@ -84,6 +84,14 @@ func (c chunk) borrowed(content string, source passage) bool {
 		}
 	}
 	return taken >= fewest && 3*taken > 2*len(all)
+}
+
+// tooSlight reports whether a message says too little to imply a fact that shares no word with it, or with the question that it answers.
+// A small model makes "Agrees with the speaker" of "Me too!".
+func (p passage) tooSlight(content string) bool {
+	const fewest = 2
+	said := terms.Of(p.text + "\n" + p.before)
+	return len(said) < fewest && !slices.ContainsFunc(terms.Of(content), func(term string) bool { return slices.Contains(said, term) })
 }
 
 func (j *Job) memory(c chunk, source passage, claim claim, score float64) schemas.Memory {

@@ -147,3 +147,21 @@ func TestOnlyTheAssistantsLastQuestionIsSent(t *testing.T) {
 		}
 	}
 }
+
+func TestAWordOrTwoImplyNothing(t *testing.T) {
+	for _, test := range []struct {
+		passage
+		content string
+		want    bool
+	}{
+		{passage{text: "Me too!"}, "Agrees with the speaker", true},
+		{passage{text: "Bye."}, "Is polite", true},
+		{passage{text: "I'm vegan"}, "Is vegan", false},
+		{passage{text: "Yes", before: "Do you row?"}, "Rows", false},
+		{passage{text: "Ich züchte Bienen"}, "Keeps honey bees", false},
+	} {
+		if got := test.tooSlight(test.content); got != test.want {
+			t.Errorf("%+v gives %v", test, got)
+		}
+	}
+}
