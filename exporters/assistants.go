@@ -183,7 +183,7 @@ func geminiLine(m *schemas.Memory, statement string) string {
 }
 
 func platformName(m *schemas.Memory) string {
-	switch name := oneLine(m.Provenance.Platform); name {
+	switch name := plain.OneLine(m.Provenance.Platform); name {
 	case "", "manual":
 		return "another assistant"
 	default:

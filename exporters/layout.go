@@ -221,9 +221,6 @@ func (p *page) write(job *target.Job, rest []*schemas.Memory, limit int, wording
 	return nil
 }
 
-// oneLine keeps users' text from starting a line of its own.
-func oneLine(text string) string { return plain.Line(plain.Collapse(text)) }
-
 // keepsLines reports whether a memory's line breaks are likely to be meant.
 func keepsLines(m *schemas.Memory) bool {
 	return m.Metadata.Authoritative || m.Type == schemas.TypeInstruction || strings.Contains(m.Content, "```")
@@ -245,7 +242,7 @@ func statement(m *schemas.Memory, text string) string {
 	if keepsLines(m) {
 		return wording.Labelled(m, tidyLines(text))
 	}
-	return wording.Labelled(m, oneLine(text))
+	return wording.Labelled(m, plain.OneLine(text))
 }
 
 func isQuestion(m *schemas.Memory) bool {
@@ -276,7 +273,7 @@ func projectGroup(m *schemas.Memory, before, after string) group {
 	if m.Metadata.Project == "" {
 		return group{}
 	}
-	return group{rank: 1, open: before + oneLine(m.Metadata.Project) + after}
+	return group{rank: 1, open: before + plain.OneLine(m.Metadata.Project) + after}
 }
 
 // topics are the headings for a long list. "pam import text" reads each back as its type.

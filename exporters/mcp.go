@@ -15,6 +15,7 @@ import (
 	"github.com/pam/pam/internal/jsonstream"
 	"github.com/pam/pam/internal/platform/graph"
 	"github.com/pam/pam/internal/platform/roundtrip"
+	"github.com/pam/pam/internal/text/plain"
 	"github.com/pam/pam/schemas"
 )
 
@@ -40,7 +41,7 @@ func (g *mcpGraph) observe(name, kind string, observations ...string) {
 	}
 	for _, text := range observations {
 		// Earlier releases wrote instructions on one line.
-		if key := [3]string{name, "", oneLine(text)}; !g.has[key] {
+		if key := [3]string{name, "", plain.OneLine(text)}; !g.has[key] {
 			g.has[key] = true
 			g.entities[name].Observations = append(g.entities[name].Observations, text)
 		}
@@ -105,11 +106,11 @@ func writeMCP(_ context.Context, job *target.Job) error {
 		switch text := statement(m, m.Content); {
 		case m.Provenance.Platform == graph.Platform && said.Says(m):
 		case m.Metadata.Project != "":
-			name := graph.ProjectPrefix + oneLine(m.Metadata.Project)
+			name := graph.ProjectPrefix + plain.OneLine(m.Metadata.Project)
 			g.observe(name, "project", text)
 			g.relate(graph.User, graph.WorksOn, name)
 		case m.Metadata.Subject != "":
-			name := cmp.Or(names[m.Metadata.Subject], oneLine(m.Metadata.Subject))
+			name := cmp.Or(names[m.Metadata.Subject], plain.OneLine(m.Metadata.Subject))
 			g.observe(name, entityType(m), text)
 			g.relate(graph.User, graph.Knows, name)
 		default:

@@ -81,7 +81,7 @@ func partOf(job *target.Job, m *schemas.Memory) promptPart {
 }
 
 func promptSection(job *target.Job, m *schemas.Memory) section {
-	part, name := partOf(job, m), html.EscapeString(oneLine(m.Metadata.Project))
+	part, name := partOf(job, m), html.EscapeString(plain.OneLine(m.Metadata.Project))
 	switch part {
 	case projectPart:
 		part.group = block(1, "project_facts", ` name="`+name+`"`, "Authoritative for this project, and for no other.")

@@ -270,11 +270,7 @@ func (s *sink) preview(sightings []lifecycle.Sighting) map[string]*schemas.Memor
 	}
 	store := &schemas.Store{Memories: slices.Clone(s.store.Memories)}
 	batch.Absorb(store, s.started)
-	byID := make(map[string]*schemas.Memory, len(store.Memories))
-	for i := range store.Memories {
-		byID[store.Memories[i].ID] = &store.Memories[i]
-	}
-	return byID
+	return lifecycle.ByID(store.Memories)
 }
 
 func (s *sink) Stored() []schemas.Memory { return s.store.Memories }

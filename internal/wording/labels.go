@@ -69,7 +69,7 @@ func Labelled(m *schemas.Memory, text string) string {
 	labels := Labels{Question: m.Type == schemas.TypeCustom && m.CustomType == QuestionType}
 	rest, named := strings.CutPrefix(strings.TrimPrefix(text, "About "), m.Metadata.Subject)
 	if next, _ := utf8.DecodeRuneInString(rest); !named || unicode.IsLetter(next) {
-		labels.Subject = plain.Line(plain.Collapse(m.Metadata.Subject))
+		labels.Subject = plain.OneLine(m.Metadata.Subject)
 	}
 	return labels.Put(text)
 }

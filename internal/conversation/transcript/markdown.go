@@ -28,7 +28,7 @@ var (
 
 // Literal returns Markdown that shows text as it is, on one line.
 func Literal(text string) string {
-	text = plain.Line(plain.Collapse(text))
+	text = plain.OneLine(text)
 	text = inlineMarks.Replace(entity.ReplaceAllString(text, "&amp;$1"))
 	text = edgeMarks.ReplaceAllStringFunc(text, func(marks string) string { return strings.Repeat(`\`+marks[:1], len(marks)) })
 	return listNumber.ReplaceAllString(text, `$1\$2`)

@@ -15,6 +15,7 @@ import (
 	"github.com/pam/pam/bundle"
 	"github.com/pam/pam/internal/conversation/catalog"
 	"github.com/pam/pam/internal/edit/extract"
+	"github.com/pam/pam/internal/memory/lifecycle"
 	"github.com/pam/pam/internal/query/index"
 	"github.com/pam/pam/internal/query/vectors"
 	"github.com/pam/pam/schemas"
@@ -121,7 +122,7 @@ func permissionsOf(store *schemas.Store) index.Digest {
 }
 
 func (j *Job) lookAtMemories(s *survey, b *bundle.Bundle, store *schemas.Store, outbox *extract.Outbox) error {
-	byID := memoriesByID(store)
+	byID := lifecycle.ByID(store.Memories)
 	done, occupied := map[string]bool{}, map[string]string{}
 	err := b.EachEmbedding(func(e schemas.Embedding) error {
 		switch m := byID[e.MemoryID]; {
@@ -156,14 +157,6 @@ func (j *Job) lookAtMemories(s *survey, b *bundle.Bundle, store *schemas.Store, 
 // mayOverwrite reports whether an embedding is of the kind that this job makes.
 func (j *Job) mayOverwrite(e schemas.Embedding) bool {
 	return vectors.ModelName(e.Model) == j.model && e.Storage == nil
-}
-
-func memoriesByID(store *schemas.Store) map[string]*schemas.Memory {
-	byID := make(map[string]*schemas.Memory, len(store.Memories))
-	for i := range store.Memories {
-		byID[store.Memories[i].ID] = &store.Memories[i]
-	}
-	return byID
 }
 
 func (j *Job) lookAtPassages(ctx context.Context, s *survey, b *bundle.Bundle, outbox *extract.Outbox, progress extract.Progress) error {

@@ -12,6 +12,7 @@ import (
 	"github.com/pam/pam/bundle"
 	"github.com/pam/pam/internal/edit/extract"
 	"github.com/pam/pam/internal/identity"
+	"github.com/pam/pam/internal/memory/lifecycle"
 	"github.com/pam/pam/internal/platform/model"
 	"github.com/pam/pam/internal/query/index"
 	"github.com/pam/pam/schemas"
@@ -246,7 +247,7 @@ func (j *Job) stage(w *bundle.Writer, made map[*schemas.Memory][]float64) (int, 
 	if err != nil {
 		return 0, err
 	}
-	byID, fresh := memoriesByID(store), map[string]schemas.Embedding{}
+	byID, fresh := lifecycle.ByID(store.Memories), map[string]schemas.Embedding{}
 	for sent, vector := range made {
 		if m := byID[sent.ID]; m != nil && m.Content == sent.Content {
 			fresh[m.ID] = schemas.Embedding{

@@ -99,7 +99,7 @@ func (b *base) apply(delta *part, result *Result) {
 
 // changesIn returns an update without the memories that it only refers to.
 func (b *base) changesIn(delta *part) *schemas.Store {
-	changes, held := *delta.current, byID(b.current)
+	changes, held := *delta.current, lifecycle.ByID(b.current.Memories)
 	changes.Memories = nil
 	for _, m := range delta.current.Memories {
 		unchanged := lifecycle.TakeUnchanged(&m, changes.BaseExportID)
@@ -130,7 +130,7 @@ func (b *base) noteSeen(changes *schemas.Store) {
 // settleMemories makes each of an update's memories the version that the base is to have, whatever the order
 // in which updates arrive. It returns how many gave way to a retraction.
 func (b *base) settleMemories(changes *schemas.Store, late bool) (refused int) {
-	all := byID(b.current)
+	all := lifecycle.ByID(b.current.Memories)
 	for i := range changes.Memories {
 		m := &changes.Memories[i]
 		held := all[m.ID]

@@ -137,17 +137,9 @@ func members(m *schemas.Memory) jsonedit.Object {
 	return object
 }
 
-func byID(store *schemas.Store) map[string]*schemas.Memory {
-	memories := make(map[string]*schemas.Memory, len(store.Memories))
-	for i := range store.Memories {
-		memories[store.Memories[i].ID] = &store.Memories[i]
-	}
-	return memories
-}
-
 // compare does not count a retracted memory as missing, since nothing more can happen to it.
 func compare(old, now *schemas.Store) (changes []Change) {
-	was, is := byID(old), byID(now)
+	was, is := lifecycle.ByID(old.Memories), lifecycle.ByID(now.Memories)
 	for i := range now.Memories {
 		if m := &now.Memories[i]; was[m.ID] == nil || !lifecycle.Same(was[m.ID], m) {
 			changes = append(changes, Change{was[m.ID], m})

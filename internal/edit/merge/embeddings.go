@@ -76,7 +76,7 @@ func bestEmbeddings(store *schemas.Store, parts []*part, gone *purged) (
 	best map[string]candidate, held map[*part][]schemas.Embedding, err error,
 ) {
 	best, held = map[string]candidate{}, map[*part][]schemas.Embedding{}
-	merged := byID(store)
+	merged := lifecycle.ByID(store.Memories)
 	// Of updates that know nothing of each other, none has the last word.
 	rivals := slices.ContainsFunc(parts, func(p *part) bool { return p.late })
 	for _, p := range parts {
@@ -85,7 +85,7 @@ func bestEmbeddings(store *schemas.Store, parts []*part, gone *purged) (
 			return nil, nil, err
 		}
 		held[p] = file.Embeddings
-		embedded := byID(p.store)
+		embedded := lifecycle.ByID(p.store.Memories)
 		for _, e := range file.Embeddings {
 			now, then := merged[e.MemoryID], embedded[e.MemoryID]
 			inFile := e.Storage != nil && e.Storage.Type == "file"

@@ -55,7 +55,7 @@ func (d *Difference) write(ctx context.Context, w *bundle.Writer, screen *screen
 	store.Owner, store.SchemaVersion = d.now.store.Owner, d.now.store.SchemaVersion
 	x := &increment{
 		Difference: d, out: &output{Writer: w}, store: store, screen: screen,
-		was: byID(base), is: byID(d.now.store), sent: map[string]bool{},
+		was: lifecycle.ByID(base.Memories), is: lifecycle.ByID(d.now.store.Memories), sent: map[string]bool{},
 	}
 	x.addChanges()
 	x.addReferredMemories()

@@ -119,7 +119,7 @@ func followRenames(parts []*part) bool {
 // noteClashingIDs tells of texts that lost to what seems another memory under
 // their id, as happens where tools number their memories from 1.
 func (r *Result) noteClashingIDs(store *schemas.Store, full []*part) {
-	kept := byID(store)
+	kept := lifecycle.ByID(store.Memories)
 	for _, p := range full {
 		var lost []string
 		for _, m := range p.current.Memories {
@@ -139,7 +139,7 @@ func (r *Result) noteClashingIDs(store *schemas.Store, full []*part) {
 
 // noteScrubbed tells of memories out of which the join has taken a purged text.
 func (r *Result) noteScrubbed(store *schemas.Store, parts []*part) {
-	kept := byID(store)
+	kept := lifecycle.ByID(store.Memories)
 	for _, p := range parts {
 		scrubbed := 0
 		for _, m := range p.store.Memories {

@@ -40,7 +40,7 @@ type screen struct {
 
 func newScreen(d *Difference) *screen {
 	s := &screen{memories: map[string]bool{}, sources: map[string]bool{}, files: map[string]bool{}}
-	was, is := byID(d.old.store), byID(d.now.store)
+	was, is := lifecycle.ByID(d.old.store.Memories), lifecycle.ByID(d.now.store.Memories)
 	last := maps.Clone(was)
 	maps.Copy(last, is)
 	// A tombstone has no words, and must travel for the purge to do so.

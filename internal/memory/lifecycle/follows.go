@@ -40,10 +40,7 @@ type position struct {
 
 // positions returns the position of each memory that follows another.
 func positions(memories []schemas.Memory) map[*schemas.Memory]position {
-	byID := make(map[string]*schemas.Memory, len(memories))
-	for i := range memories {
-		byID[memories[i].ID] = &memories[i]
-	}
+	byID := ByID(memories)
 	found := map[*schemas.Memory]position{}
 	var find func(m *schemas.Memory) position
 	find = func(m *schemas.Memory) position {

@@ -99,7 +99,7 @@ func scrubArrivals(joined *schemas.Store, stores []*schemas.Store) {
 	}
 	versions := make([]map[string]*schemas.Memory, len(stores))
 	for i, store := range stores {
-		versions[i] = newHistory(store, nil).byID
+		versions[i] = ByID(store.Memories)
 	}
 	var tombstones []schemas.Memory
 	var texts []*Erased

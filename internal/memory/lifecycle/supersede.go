@@ -22,10 +22,7 @@ type history struct {
 }
 
 func newHistory(store *schemas.Store, changed func(*schemas.Memory)) *history {
-	h := &history{store, make(map[string]*schemas.Memory, len(store.Memories)), map[string][]string{}, changed}
-	for i := range store.Memories {
-		h.byID[store.Memories[i].ID] = &store.Memories[i]
-	}
+	h := &history{store, ByID(store.Memories), map[string][]string{}, changed}
 	for _, r := range store.Relations {
 		if r.Type == schemas.Supersedes {
 			h.replacers[r.To] = append(h.replacers[r.To], r.From)

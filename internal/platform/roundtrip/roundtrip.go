@@ -95,7 +95,7 @@ func bare(m *schemas.Memory) string {
 }
 
 func sentences(m *schemas.Memory) (parts []*schemas.Memory) {
-	for _, sentence := range identity.Sentences(oneLine(bare(m))) {
+	for _, sentence := range identity.Sentences(plain.OneLine(bare(m))) {
 		parts = append(parts, inScopeOf(m, sentence))
 	}
 	return parts
@@ -105,11 +105,9 @@ func sentences(m *schemas.Memory) (parts []*schemas.Memory) {
 // A graph files a memory under its project or its subject, and never under both.
 func inScopeOf(m *schemas.Memory, text string) *schemas.Memory {
 	part := &schemas.Memory{Content: text, ContentHash: schemas.ContentHash(text)}
-	part.Metadata.Project = oneLine(m.Metadata.Project)
+	part.Metadata.Project = plain.OneLine(m.Metadata.Project)
 	if m.Metadata.Project == "" {
-		part.Metadata.Subject = oneLine(strings.ReplaceAll(m.Metadata.Subject, "_", " "))
+		part.Metadata.Subject = plain.OneLine(strings.ReplaceAll(m.Metadata.Subject, "_", " "))
 	}
 	return part
 }
-
-func oneLine(text string) string { return plain.Line(plain.Collapse(text)) }

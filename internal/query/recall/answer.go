@@ -106,7 +106,7 @@ func (a *Answer) blockOf(item Item) block {
 func (a *Answer) frame(b block) (open, end string) {
 	name := ""
 	if b == projectFacts {
-		name = ` name="` + html.EscapeString(oneLine(a.Project)) + `"`
+		name = ` name="` + html.EscapeString(plain.OneLine(a.Project)) + `"`
 	}
 	return "<" + b.tag + name + ">\n" + b.preamble + "\n", "</" + b.tag + ">\n\n"
 }
@@ -153,7 +153,7 @@ func (a *Answer) leftOut() (text string) {
 var lineBreaks = strings.NewReplacer("\v", "\n", "\f", "\n", "\u0085", "\n", "\u2028", "\n", "\u2029", "\n")
 
 func (a *Answer) entry(item Item) string {
-	source := []string{cmp.Or(item.Date, "undated"), oneLine(item.Platform)}
+	source := []string{cmp.Or(item.Date, "undated"), plain.OneLine(item.Platform)}
 	if item.Project != "" && a.blockOf(item) != projectFacts {
 		source = append(source, "project "+plain.Quote(item.Project))
 	}
@@ -161,9 +161,9 @@ func (a *Answer) entry(item Item) string {
 	case item.Kind == kindDocument:
 		source = append(source, "document "+plain.Quote(item.Title))
 	case item.Title != "":
-		source = append(source, oneLine(item.Role)+" in "+plain.Quote(item.Title))
+		source = append(source, plain.OneLine(item.Role)+" in "+plain.Quote(item.Title))
 	default:
-		source = append(source, oneLine(item.Role))
+		source = append(source, plain.OneLine(item.Role))
 	}
 	if item.Attached {
 		source = append(source, "attached")
@@ -172,9 +172,9 @@ func (a *Answer) entry(item Item) string {
 		source = append(source, fmt.Sprint("part ", item.Part))
 	}
 	if a.showsIDs && item.Kind == kindMemory {
-		source = append(source, "id "+oneLine(item.ID))
+		source = append(source, "id "+plain.OneLine(item.ID))
 	} else if a.showsIDs && item.Kind == kindMessage {
-		source = append(source, "conversation "+oneLine(item.ConversationID))
+		source = append(source, "conversation "+plain.OneLine(item.ConversationID))
 	}
 	return Entry(item.Text, source...)
 }
@@ -185,8 +185,6 @@ func Entry(text string, source ...string) string {
 	text = strings.ReplaceAll(text, "\n  \n", "\n\n")
 	return plain.WithoutTags("- ["+plain.Join(", ", source...)+"] "+text) + "\n"
 }
-
-func oneLine(text string) string { return plain.Line(plain.Collapse(text)) }
 
 // A purse counts what an answer's text will take of the budget.
 type purse struct {

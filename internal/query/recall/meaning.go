@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/pam/pam/bundle"
+	"github.com/pam/pam/internal/memory/lifecycle"
 	"github.com/pam/pam/internal/privacy/outgoing"
 	"github.com/pam/pam/internal/query/index"
 	"github.com/pam/pam/internal/query/vectors"
@@ -95,11 +96,7 @@ func (v *memoryVectors) read(b *bundle.Bundle, store *schemas.Store) (map[string
 			v.err = err
 			return
 		}
-		memories := make([]*schemas.Memory, len(store.Memories))
-		for i := range memories {
-			memories[i] = &store.Memories[i]
-		}
-		v.usable = vectors.Usable(memories, file.Embeddings)
+		v.usable = vectors.Usable(lifecycle.Pointers(store.Memories), file.Embeddings)
 	})
 	return v.usable, v.err
 }

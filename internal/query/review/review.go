@@ -68,7 +68,7 @@ func List(v *inspect.View, embeddings []schemas.Embedding, now time.Time) []Item
 		barred    func(*schemas.Memory) string
 		reading   sync.WaitGroup
 	)
-	reading.Go(func() { sensitive, barred = sensitiveTopics(v), outgoing.Barred(pointers(v.Store)) })
+	reading.Go(func() { sensitive, barred = sensitiveTopics(v), outgoing.Barred(lifecycle.Pointers(v.Store.Memories)) })
 	findings, oneOffs := stale.Find(v.Store, now), selection.OneOffs(v.Bundle, v.Store)
 	reading.Wait()
 
@@ -104,13 +104,13 @@ func List(v *inspect.View, embeddings []schemas.Embedding, now time.Time) []Item
 		item.By = new(v.Brief(pair.by))
 		item.Successor = item.By.Address
 	}
-	for _, m := range pointers(v.Store) {
+	for _, m := range lifecycle.Pointers(v.Store.Memories) {
 		switch {
 		case listed[m] || oneOffs[m] == "" && sensitive[m] == nil || !v.Current(m) || barred(m) != "":
 		case oneOffs[m] != "":
 			add(OneOff, m, "It was "+oneOffs[m]+".")
 		case !knownToLeave(m, sensitive[m]):
-			add(Sensitive, m, "It touches on "+asNouns.Replace(strings.Join(sensitive[m], " and "))+".")
+			add(Sensitive, m, "It touches on "+asNouns.Replace(plain.List(sensitive[m]))+".")
 		}
 	}
 	slices.SortStableFunc(items, func(a, b Item) int {
@@ -149,17 +149,9 @@ func actsOfAssistants(v *inspect.View, sensitive map[*schemas.Memory][]string) [
 	return changes
 }
 
-func pointers(store *schemas.Store) []*schemas.Memory {
-	all := make([]*schemas.Memory, len(store.Memories))
-	for i := range all {
-		all[i] = &store.Memories[i]
-	}
-	return all
-}
-
 func sensitiveTopics(v *inspect.View) map[*schemas.Memory][]string {
 	names := map[*schemas.Memory][]string{}
-	for _, m := range pointers(v.Store) {
+	for _, m := range lifecycle.Pointers(v.Store.Memories) {
 		if lifecycle.Live(m) {
 			names[m] = topic.Of(m).Sensitive().Names()
 		}
@@ -185,7 +177,7 @@ func successors(v *inspect.View, findings []stale.Finding) func(stale.Finding) *
 	}
 	words := func(m *schemas.Memory) string { return identity.Scope(m) + "\x00" + identity.TextKey(m.Content) }
 	holding := map[string]*schemas.Memory{}
-	for _, m := range pointers(v.Store) {
+	for _, m := range lifecycle.Pointers(v.Store.Memories) {
 		if !found[m] && v.Current(m) {
 			holding[words(m)] = m
 		}

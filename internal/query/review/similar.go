@@ -23,7 +23,7 @@ func closePairs(store *schemas.Store, embeddings []schemas.Embedding, open func(
 	embedded := vectors.Statements(store, embeddings)
 	var memories []*schemas.Memory
 	var statements []*similar.Statement
-	for _, m := range pointers(store) {
+	for _, m := range lifecycle.Pointers(store.Memories) {
 		if s := embedded[m.ID]; s != nil && open(m) {
 			memories = append(memories, m)
 			statements = append(statements, s)

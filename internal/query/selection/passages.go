@@ -31,11 +31,8 @@ type passage struct {
 // JoinSentences makes one memory of a sentence and those that refer back to it, such as "He is an architect".
 // It comes last, so that each sentence has been judged by itself. The bundle keeps them apart.
 func (s *Selection) JoinSentences() {
-	j := joiner{stored: map[string]*schemas.Memory{}, leaving: map[string]*schemas.Memory{}, passages: map[string]*passage{},
+	j := joiner{stored: lifecycle.ByID(s.Store.Memories), leaving: map[string]*schemas.Memory{}, passages: map[string]*passage{},
 		dangling: map[string]string{}, findings: s.Stale}
-	for i := range s.Store.Memories {
-		j.stored[s.Store.Memories[i].ID] = &s.Store.Memories[i]
-	}
 	for _, m := range s.Memories {
 		j.leaving[m.ID] = m
 	}

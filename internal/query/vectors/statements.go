@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pam/pam/internal/identity"
+	"github.com/pam/pam/internal/memory/lifecycle"
 	"github.com/pam/pam/internal/wording/similar"
 	"github.com/pam/pam/schemas"
 )
@@ -15,10 +16,7 @@ func Statements(store *schemas.Store, embeddings []schemas.Embedding) map[string
 	if len(embeddings) == 0 {
 		return nil
 	}
-	memories := make([]*schemas.Memory, len(store.Memories))
-	for i := range memories {
-		memories[i] = &store.Memories[i]
-	}
+	memories := lifecycle.Pointers(store.Memories)
 	slices.SortFunc(memories, func(a, b *schemas.Memory) int { return cmp.Compare(a.ID, b.ID) })
 	usable := Usable(memories, embeddings)
 	byID, inOrder := make(map[string]*similar.Statement, len(usable)), make([]*similar.Statement, 0, len(usable))

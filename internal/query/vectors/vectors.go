@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"github.com/pam/pam/internal/identity"
+	"github.com/pam/pam/internal/memory/lifecycle"
 	"github.com/pam/pam/internal/platform/bobo"
+	"github.com/pam/pam/internal/wording/similar"
 	"github.com/pam/pam/schemas"
 )
 
@@ -61,10 +63,7 @@ func Fits(m *schemas.Memory, e schemas.Embedding) bool {
 
 // Outdated returns the ids of the embeddings that do not fit their memory's present text.
 func Outdated(store *schemas.Store, embeddings []schemas.Embedding) map[string]bool {
-	byID := make(map[string]*schemas.Memory, len(store.Memories))
-	for i := range store.Memories {
-		byID[store.Memories[i].ID] = &store.Memories[i]
-	}
+	byID := lifecycle.ByID(store.Memories)
 	outdated := map[string]bool{}
 	for _, e := range embeddings {
 		if m := byID[e.MemoryID]; m != nil && !Fits(m, e) {
@@ -83,7 +82,7 @@ func ModelName(name string) string {
 
 // HasDirection reports whether a vector has a length that is above zero and finite.
 func HasDirection(v []float64) bool {
-	squares := dot(v, v)
+	squares := similar.Dot(v, v)
 	return squares > 0 && !math.IsInf(squares, 0)
 }
 
@@ -92,16 +91,9 @@ func Cosine(a, b []float64) float64 {
 	if len(a) != len(b) {
 		return 0
 	}
-	lengths := math.Sqrt(dot(a, a)) * math.Sqrt(dot(b, b))
+	lengths := math.Sqrt(similar.Dot(a, a)) * math.Sqrt(similar.Dot(b, b))
 	if lengths == 0 {
 		return 0
 	}
-	return dot(a, b) / lengths
-}
-
-func dot(a, b []float64) (sum float64) {
-	for i, x := range a {
-		sum += x * b[i]
-	}
-	return sum
+	return similar.Dot(a, b) / lengths
 }

@@ -61,11 +61,7 @@ var labels = map[schemas.RelationType][2]string{
 
 // AllMemories describes every memory of a bundle, for its owner.
 func AllMemories(view *inspect.View) []Memory {
-	all := make([]*schemas.Memory, len(view.Store.Memories))
-	for i := range all {
-		all[i] = &view.Store.Memories[i]
-	}
-	return NewMemories(view, all, view.Store.Relations)
+	return NewMemories(view, lifecycle.Pointers(view.Store.Memories), view.Store.Relations)
 }
 
 // NewMemories describes some of a view's memories, with the links among them.

@@ -3,7 +3,6 @@ package moving
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/pam/pam/importers"
 	"github.com/pam/pam/internal/text/plain"
@@ -12,7 +11,7 @@ import (
 
 // Heading says what an import did to a bundle.
 func Heading(report *importers.Report, bundle string, dryRun bool) string {
-	from := strings.Join(report.Sources, " and ")
+	from := plain.List(report.Sources)
 	switch {
 	case !report.Changed:
 		return fmt.Sprintf("Nothing new from %s: %s is unchanged", from, bundle)

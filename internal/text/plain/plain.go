@@ -79,6 +79,9 @@ func escape(text string, unsafe func(rune) bool) string {
 // Collapse puts text on one line, with single spaces between its words.
 func Collapse(text string) string { return strings.Join(strings.Fields(text), " ") }
 
+// OneLine is Line for collapsed text, so that a line break becomes a space and not an escape.
+func OneLine(text string) string { return Line(Collapse(text)) }
+
 // Shorten cuts text to at most limit characters, the last being an ellipsis.
 func Shorten(text string, limit int) string {
 	count, cut := 0, 0
@@ -144,6 +147,15 @@ func Count(n int, noun string) string {
 // Join joins the parts that are not empty.
 func Join(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), separator)
+}
+
+// List joins names as a sentence does: "a", "a and b", "a, b and c".
+func List(names []string) string {
+	last := len(names) - 1
+	if last < 1 {
+		return strings.Join(names, "")
+	}
+	return strings.Join(names[:last], ", ") + " and " + names[last]
 }
 
 // Labelled puts a label before a value, and is empty for an empty value.

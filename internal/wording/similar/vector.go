@@ -25,7 +25,7 @@ type vector struct {
 // Embed gives the statement an embedding, which it keeps and does not copy.
 // One that has no direction is ignored.
 func (s *Statement) Embed(model string, values []float64) {
-	if length := math.Sqrt(dot(values, values)); length > 0 && !math.IsInf(length, 0) {
+	if length := math.Sqrt(Dot(values, values)); length > 0 && !math.IsInf(length, 0) {
 		s.vector = &vector{space: hash(model) + uint64(len(values)), values: values, length: length, sketch: sketchOf(values)}
 	}
 }
@@ -76,10 +76,11 @@ func Calibrate(statements []*Statement) {
 }
 
 func (v *vector) cosine(other *vector) float64 {
-	return min(dot(v.values, other.values)/v.length/other.length, 1)
+	return min(Dot(v.values, other.values)/v.length/other.length, 1)
 }
 
-func dot(a, b []float64) float64 {
+// Dot returns the dot product of two vectors of one length.
+func Dot(a, b []float64) float64 {
 	// Four sums let the processor work on several products at once.
 	var s0, s1, s2, s3 float64
 	for ; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {

@@ -63,7 +63,7 @@ func (r Overview) Print(out *Sheet) {
 func (r Overview) signatureLines() (how style, state, detail string) {
 	switch s := r.Signature; {
 	case r.PreviewOf != nil:
-		return unstyled, "unsigned: a preview of an export from " + strings.Join(r.PreviewOf, " and "), ""
+		return unstyled, "unsigned: a preview of an export from " + plain.List(r.PreviewOf), ""
 	case s.State == inspect.Broken:
 		return alarming, `BROKEN ("pam verify" says more)`, s.Problems[0]
 	case s.State == inspect.Unchecked:
