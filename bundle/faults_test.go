@@ -115,6 +115,62 @@ func TestAStepThatCannotBeCarriedOutIsNeverCommitted(t *testing.T) {
 	}
 }
 
+// failTidying lets removePending take out only the named files, until the returned function is called.
+func failTidying(t *testing.T, removable ...string) (restore func()) {
+	t.Helper()
+	original := removePending
+	removePending = func(root *os.Root) error {
+		for _, name := range removable {
+			_ = root.Remove(name) // It may have gone already.
+		}
+		return errors.ErrUnsupported
+	}
+	restore = func() { removePending = original }
+	t.Cleanup(restore)
+	return restore
+}
+
+func TestAFailureToTidyUpFailsNoCommit(t *testing.T) {
+	dir := t.TempDir()
+	must(t, stage(t, dir, "a", "old", "sub/b", "old").Commit(t.Context()))
+	w := stage(t, dir, "a", "new")
+	must(t, w.Remove("sub/b"))
+	restore := failTidying(t)
+	must(t, w.Commit(t.Context()))
+	wantFiles(t, dir, "a", "new")
+
+	// The journal that was left does not remove the file a second time.
+	must(t, os.WriteFile(filepath.Join(dir, "sub", "b"), []byte("by hand"), 0o600))
+	wantFiles(t, dir, "a", "new", "sub/b", "by hand")
+	if _, err := Edit(dir); err == nil || !strings.Contains(err.Error(), pendingDir+" is left from an earlier write") {
+		t.Errorf("a writer began among another's files: %v", err)
+	}
+
+	restore()
+	must(t, stage(t, dir, "a", "newer").Commit(t.Context()))
+	wantFiles(t, dir, "a", "newer", "sub/b", "by hand")
+	wantNoLitter(t, dir)
+}
+
+func TestAnEmptyFolderThatCannotBeRemovedStopsNoWriter(t *testing.T) {
+	dir := t.TempDir()
+	w := stage(t, dir, "a", "old")
+	failTidying(t, journalFile)
+	must(t, w.Commit(t.Context()))
+	must(t, stage(t, dir, "a", "new").Commit(t.Context()))
+	wantFiles(t, dir, "a", "new")
+}
+
+func TestAReaderThatFinishesACommitNeedNotTidyUp(t *testing.T) {
+	dir := t.TempDir()
+	must(t, os.Mkdir(filepath.Join(dir, pendingDir), 0o700))
+	for name, content := range map[string]string{pendingDir + "/1": "new", journalFile: `[{"name":"a","staged":"1"}]`} {
+		must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+	}
+	failTidying(t)
+	wantFiles(t, dir, "a", "new")
+}
+
 func TestNamesOnOtherFileSystems(t *testing.T) {
 	strict := nameRules{windows: true, ignoresCase: true}
 	for _, name := range []string{"assets/Photo.PNG", "assets/cafe\u0301", "assets/what?",

@@ -51,6 +51,18 @@ type folderTarget struct {
 }
 
 func newFolderTarget(dir string) (target, error) {
+	t, err := lockFolder(dir)
+	if err != nil {
+		return nil, err
+	}
+	if t.pending, err = beginPending(t.root); err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", dir, err), t.unlock())
+	}
+	return t, nil
+}
+
+// lockFolder also finishes the commit of a writer that was interrupted.
+func lockFolder(dir string) (*folderTarget, error) {
 	claim, err := claimFolder(dir, lockFile)
 	if err != nil {
 		return nil, err
@@ -59,16 +71,47 @@ func newFolderTarget(dir string) (target, error) {
 	if t.root, err = os.OpenRoot(dir); err != nil {
 		return nil, errors.Join(err, claim.release())
 	}
-	if err = carryOut(t.root); err == nil {
-		err = t.root.Mkdir(pendingDir, 0o700)
-	}
-	if err == nil {
-		t.pending, err = t.root.OpenRoot(pendingDir)
-	}
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("%s: %w", dir, withoutPath(err)), t.root.Close(), claim.release())
+	if err := carryOut(t.root); err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", dir, withoutPath(err)), t.unlock())
 	}
 	return t, nil
+}
+
+func (t *folderTarget) unlock() error { return errors.Join(t.root.Close(), t.claim.release()) }
+
+// beginPending returns pendingDir with nothing in it. An earlier writer's
+// files must not stay: they may hold text that this one is going to purge.
+func beginPending(root *os.Root) (*os.Root, error) {
+	steps, _ := readSteps(root, draftFile) // Without a whole draft there was no probe.
+	for _, dir := range foldersOf(steps) {
+		_ = remove(root, path.Join(dir, probeName)) // At most one is there.
+	}
+	if err := removePending(root); err != nil && !isEmptyFolder(root, pendingDir) {
+		return nil, fmt.Errorf("%s is left from an earlier write, and must be deleted: %w", pendingDir, withoutPath(err))
+	}
+	if err := root.MkdirAll(pendingDir, 0o700); err != nil {
+		return nil, withoutPath(err)
+	}
+	return root.OpenRoot(pendingDir)
+}
+
+// removePending is a variable so that a test can make it fail.
+var removePending = func(root *os.Root) error {
+	return atomicfile.Patiently(func() error { return removeAll(root, pendingDir) })
+}
+
+// isFolder is false for a link to one.
+func isFolder(root *os.Root, name string) bool {
+	info, err := root.Lstat(name)
+	return err == nil && info.IsDir()
+}
+
+func isEmptyFolder(root *os.Root, name string) bool {
+	if !isFolder(root, name) {
+		return false
+	}
+	entries, err := fs.ReadDir(root.FS(), name)
+	return err == nil && len(entries) == 0
 }
 
 func (t *folderTarget) stage(content io.Reader) (staged, error) {
@@ -130,8 +173,9 @@ func (t *folderTarget) commit(ctx context.Context, w *Writer) error {
 		return fmt.Errorf("writing %s: %w", w.path, withoutPath(err))
 	}
 	flushFolder(t.root, pendingDir)
-	// Windows can neither replace nor remove what is open.
-	if err := errors.Join(w.changes.close(), t.pending.Close(), carryOut(t.root)); err != nil {
+	// Windows can neither replace nor remove what is open. What stays open fails its step.
+	_, _ = w.changes.close(), t.pending.Close()
+	if err := carryOut(t.root); err != nil {
 		return fmt.Errorf("%s is committed, and the next command to open it will finish writing it: %w", w.path, withoutPath(err))
 	}
 	return nil
@@ -149,16 +193,16 @@ func (t *folderTarget) prepareFolders(steps []step) error {
 		return err
 	}
 	for _, step := range steps {
-		if info, err := t.root.Lstat(step.Name); err == nil && info.IsDir() {
+		if isFolder(t.root, step.Name) {
 			return fmt.Errorf("%s is a folder", step.Name)
 		}
 	}
 	for _, dir := range folders {
 		probe := path.Join(dir, probeName)
-		_ = t.root.Remove(probe) // Whatever stays fails the next call.
+		_ = remove(t.root, probe) // Whatever stays fails the next call.
 		file, err := t.root.OpenFile(probe, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 		if err == nil {
-			err = errors.Join(file.Close(), t.root.Remove(probe))
+			err = errors.Join(file.Close(), remove(t.root, probe))
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("%s: %w", dir, withoutPath(err))
@@ -170,17 +214,17 @@ func (t *folderTarget) prepareFolders(steps []step) error {
 func (t *folderTarget) close() error {
 	err := t.pending.Close()
 	if _, uncommitted := t.root.Lstat(journalFile); uncommitted != nil {
-		err = errors.Join(err, t.root.RemoveAll(pendingDir))
+		err = errors.Join(err, removePending(t.root))
 	}
-	return errors.Join(err, t.root.Close(), t.claim.release())
+	return errors.Join(err, t.unlock())
 }
 
-// carryOut applies a committed journal, if there is one, and clears pendingDir.
+// carryOut applies a committed journal, if there is one, and then tidies up as far as it can.
 // It can be repeated after any interruption. The caller holds the lock.
 func carryOut(root *os.Root) error {
 	steps, err := readSteps(root, journalFile)
 	if errors.Is(err, fs.ErrNotExist) {
-		return dropUncommitted(root)
+		return nil
 	} else if err != nil {
 		return fmt.Errorf("%s: %w", journalFile, err)
 	}
@@ -196,7 +240,7 @@ func carryOut(root *os.Root) error {
 	for _, step := range steps {
 		err := atomicfile.Patiently(func() error {
 			if step.Staged == "" {
-				return root.Remove(step.Name)
+				return remove(root, step.Name)
 			}
 			return root.Rename(path.Join(pendingDir, step.Staged), step.Name)
 		})
@@ -207,15 +251,11 @@ func carryOut(root *os.Root) error {
 	for _, dir := range append(folders, ".") {
 		flushFolder(root, dir)
 	}
-	return atomicfile.Patiently(func() error { return root.RemoveAll(pendingDir) })
-}
-
-func dropUncommitted(root *os.Root) error {
-	steps, _ := readSteps(root, draftFile) // Without a whole draft there was no probe.
-	for _, dir := range foldersOf(steps) {
-		_ = root.Remove(path.Join(dir, probeName)) // At most one is there.
+	if removePending(root) != nil {
+		// The bundle is whole, and the next writer tidies up. As a draft, the journal is not carried out by every reader until then.
+		_ = root.Rename(journalFile, draftFile)
 	}
-	return root.RemoveAll(pendingDir)
+	return nil
 }
 
 // readSteps trusts nothing: the journal may have come with someone else's bundle.
@@ -269,9 +309,9 @@ func finishInterrupted(dir string) error {
 		if info, _ := os.Lstat(filepath.Join(dir, filepath.FromSlash(journalFile))); info == nil {
 			return nil
 		}
-		t, err := newFolderTarget(dir)
+		t, err := lockFolder(dir)
 		if err == nil {
-			return t.close()
+			return t.unlock()
 		}
 		if !errors.Is(err, ErrLocked) || time.Now().After(deadline) {
 			return fmt.Errorf("finishing an interrupted write: %w", err)

@@ -187,13 +187,17 @@ func (w *Writer) Staged() []string {
 
 // Commit applies the changes, if there are any, and closes the Writer. It heeds
 // ctx up to the moment at which the bundle becomes the new one. It fails with [ErrVersion]
-// rather than replace or remove a document of another major version.
+// rather than replace or remove a document of another major version. A failure to tidy up afterwards is no error.
 func (w *Writer) Commit(ctx context.Context) error {
 	err := cmp.Or(ctx.Err(), w.checkReplaced())
 	if err == nil && len(w.changes.staged) > 0 {
 		err = w.target.commit(ctx, w)
 	}
-	return errors.Join(err, w.Close())
+	if err != nil {
+		return errors.Join(err, w.Close())
+	}
+	_ = w.Close() // The bundle is the new one, and the next writer removes what this leaves.
+	return nil
 }
 
 // Close drops uncommitted changes and releases the lock. It may be called twice.
