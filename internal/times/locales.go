@@ -2,7 +2,6 @@ package times
 
 import (
 	"maps"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -81,6 +80,8 @@ import (
 	"github.com/go-playground/locales/uz"
 	"github.com/go-playground/locales/zu"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/pam/pam/internal/text/lazy"
 )
 
 // languages have the month names of the Unicode CLDR. Where two disagree on a word, the earlier is right.
@@ -162,10 +163,10 @@ func MonthNumber(word string) (time.Month, bool) {
 var (
 	croatianMonths = sync.OnceValue(func() map[string]time.Month { return monthsOf(hr.New()) })
 	// croatianDate has a full stop after the day and the year.
-	croatianDate = regexp.MustCompile(`\d\. \pL+ \d{4}\.`)
+	croatianDate = lazy.Compile(`\d\. \pL+ \d{4}\.`)
 	// dayFirstSign marks Arabic and Vietnamese, which never put the month first.
-	dayFirstSign = regexp.MustCompile(`[\p{Arabic}،]|thg|tháng`)
-	thaiLetter   = regexp.MustCompile(`\p{Thai}`)
+	dayFirstSign = lazy.Compile(`[\p{Arabic}،]|thg|tháng`)
+	thaiLetter   = lazy.Compile(`\p{Thai}`)
 )
 
 // monthIn reads a word of a date, or returns 0. Croatian has Polish and Czech names for other months.
@@ -233,7 +234,7 @@ var dayPeriods = func() map[string]dayPeriod {
 }()
 
 // dottedWord is an abbreviation such as "p. m." or "มี.ค.".
-var dottedWord = regexp.MustCompile(`(?i)\b[ap]\. ?m\b|\b[pm]\.d\b|(?:[^\x00-\x7f\PL]\pM*\.)+[^\x00-\x7f\PL]`)
+var dottedWord = lazy.Compile(`(?i)\b[ap]\. ?m\b|\b[pm]\.d\b|(?:[^\x00-\x7f\PL]\pM*\.)+[^\x00-\x7f\PL]`)
 
 // normalise gives a text ASCII digits and single spaces, and takes out direction marks and the stops within abbreviations.
 func normalise(text string) string {

@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 	_ "time/tzdata" // Windows and small containers have no zone database.
+
+	"github.com/pam/pam/internal/text/lazy"
 )
 
 // A DateOrder says how to read a date such as 03/04/2026.
@@ -30,13 +31,13 @@ type Spelled struct {
 }
 
 var (
-	plainNumber = regexp.MustCompile(`^\d+(?:[.,]\d+)?$`)
-	compactDate = regexp.MustCompile(`^((?:19|20)\d\d)(\d\d)(\d\d)(?:t?(\d\d)(\d\d)(\d\d)(z|[+-][\d:]+)?)?$`)
-	clockAtEnd  = regexp.MustCompile(`^(.*?)(?:t|\b)(\d{1,2})[:.h](\d\d)(?:[:.](\d\d)([.,]\d+)?)? ?(?:([ap])\.? ?m\.?|uhr)? ?` +
+	plainNumber = lazy.Compile(`^\d+(?:[.,]\d+)?$`)
+	compactDate = lazy.Compile(`^((?:19|20)\d\d)(\d\d)(\d\d)(?:t?(\d\d)(\d\d)(\d\d)(z|[+-][\d:]+)?)?$`)
+	clockAtEnd  = lazy.Compile(`^(.*?)(?:t|\b)(\d{1,2})[:.h](\d\d)(?:[:.](\d\d)([.,]\d+)?)? ?(?:([ap])\.? ?m\.?|uhr)? ?` +
 		`(z|utc|gmt|(?:utc|gmt)? ?[+-]\d[\d:]*)?$`)
-	dateWord = regexp.MustCompile(`\d+|[\pL\pM]+`)
+	dateWord = lazy.Compile(`\d+|[\pL\pM]+`)
 	// yearAtEitherEnd is a date such as 26-03-02.
-	yearAtEitherEnd = regexp.MustCompile(`^\d\d-\d\d-\d\d\b`)
+	yearAtEitherEnd = lazy.Compile(`^\d\d-\d\d-\d\d\b`)
 )
 
 // Spell reads a date, with or without a time of day: ISO 8601, numbers in any
@@ -237,7 +238,7 @@ func (o *OrderSurvey) Order(fallback DateOrder) (DateOrder, error) {
 	return "", fmt.Errorf("%s, and no other date in the file settles it", o.open)
 }
 
-var zoneOffset = regexp.MustCompile(`^(?i:UTC|GMT)?([+-])(\d{1,2})(?::?([0-5]\d))?$`)
+var zoneOffset = lazy.Compile(`^(?i:UTC|GMT)?([+-])(\d{1,2})(?::?([0-5]\d))?$`)
 
 // Zone reads the name of a place's zone, such as Europe/Oslo, or an offset, such as +05:30.
 func Zone(name string) (*time.Location, error) {

@@ -1,23 +1,24 @@
 package times
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/pam/pam/internal/text/lazy"
 )
 
 var (
 	// A clock has units, colons or full stops. One with stops follows the date, which may have them too.
-	clockForms = []*regexp.Regexp{
-		regexp.MustCompile(`\b(\d{1,2}):(\d\d)(?::(\d\d))?\b`),
-		regexp.MustCompile(`\b(\d{1,2}) ?(?:h|시|時|时|นาฬิกา|ໂມງ) ?(\d{1,2})(?: ?(?:min|분|分|นาที|ນາທີ))?` +
+	clockForms = []*lazy.Regexp{
+		lazy.Compile(`\b(\d{1,2}):(\d\d)(?::(\d\d))?\b`),
+		lazy.Compile(`\b(\d{1,2}) ?(?:h|시|時|时|นาฬิกา|ໂມງ) ?(\d{1,2})(?: ?(?:min|분|分|นาที|ນາທີ))?` +
 			`(?: ?(\d{1,2}) ?(?:s|초|秒|วินาที|ວິນາທີ))?`),
-		regexp.MustCompile(`\d{4}.*[^\d.](\d{1,2})\.(\d\d)(?:\.(\d\d))?\b`),
+		lazy.Compile(`\d{4}.*[^\d.](\d{1,2})\.(\d\d)(?:\.(\d\d))?\b`),
 	}
 	// Greenwich is translated, and Persian puts it after the offset.
-	labelledOffset = regexp.MustCompile(`(?:GMT|UTC|Гринуич|غرينتش|ጂ ኤም ቲ|ម៉ោងសកល|ജിഎംടി|ග්රිමවේ|گرینویچ)\]?` +
+	labelledOffset = lazy.Compile(`(?:GMT|UTC|Гринуич|غرينتش|ጂ ኤም ቲ|ម៉ោងសកល|ജിഎംടി|ග්රිමවේ|گرینویچ)\]?` +
 		`(?: ?([+-]\d{1,2}(?:[:.]?\d\d)?)\b)?|([+-]\d{1,2}(?::\d\d)?) گرینویچ|(?: |\pL{3})([+-]\d\d(?::?\d\d)?|\+\d)$`)
 )
 
@@ -49,7 +50,7 @@ func Stamp(text string) (s Spelled, zone string) {
 	return Spelled{}, ""
 }
 
-var fullYear = regexp.MustCompile(`\d{4}`)
+var fullYear = lazy.Compile(`\d{4}`)
 
 func cutOffset(text string) (rest, offset string) {
 	found := labelledOffset.FindStringSubmatch(text)

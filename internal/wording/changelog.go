@@ -1,26 +1,26 @@
 package wording
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pam/pam/internal/identity"
+	"github.com/pam/pam/internal/text/lazy"
 )
 
 var (
 	// changeReport has as its groups the subject, the verb, the object and what follows "from".
-	changeReport = regexp.MustCompile(`^(.*?)(?:\b(?:has|have|had|was|were|been|just|recently|now) )*\b(updated|changed|switched|` +
+	changeReport = lazy.Compile(`^(.*?)(?:\b(?:has|have|had|was|were|been|just|recently|now) )*\b(updated|changed|switched|` +
 		`corrected|revised) (.*?)\bfrom (.+ to \S.*)`)
 	// recordTalk speaks of the record of a fact, as nobody does of their life.
-	recordTalk = regexp.MustCompile(`\b(?:replacing|superseding|overriding) (?:\S+ ){0,2}(?:previous|earlier|old|prior|` +
+	recordTalk = lazy.Compile(`\b(?:replacing|superseding|overriding) (?:\S+ ){0,2}(?:previous|earlier|old|prior|` +
 		`former) (?:preference|value|choice|answer|entry|favou?rite)\b` +
 		`|^(?:(?:the )?user |i |they |he |she )?(?:has |have )?(?:updated|changed) (?:their|his|her|my) (?:favou?rite|preferred|` +
 		`(?:\S+ )?preference) (?:\S+ ){0,3}to \S`)
-	timeSpan  = regexp.MustCompile(`^(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|time to time|day to day|\d{1,2}(?::\d\d)? ?(?:am|pm))\b`)
-	lifeEvent = regexp.MustCompile(`\b(?:in (?:\pL+ )?(?:19|20)\d\d|ago|after|when|while|during|because|at (?:the )?age)\b`)
+	timeSpan  = lazy.Compile(`^(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|time to time|day to day|\d{1,2}(?::\d\d)? ?(?:am|pm))\b`)
+	lifeEvent = lazy.Compile(`\b(?:in (?:\pL+ )?(?:19|20)\d\d|ago|after|when|while|during|because|at (?:the )?age)\b`)
 	// noVerbEnding matches the words in -s that are no verbs.
-	noVerbEnding = regexp.MustCompile(`(?:['’su]|hi|it)s$`)
+	noVerbEnding = lazy.Compile(`(?:['’su]|hi|it)s$`)
 	// clauseWords show that a phrase is more than the name of a thing.
 	clauseWords = strings.Fields(`is are be being get keep want need like prefer have never not always if when whenever
 		who that which and but should must can will would to please`)

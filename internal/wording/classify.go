@@ -4,13 +4,13 @@ package wording
 
 import (
 	"embed"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/pam/pam/internal/text/lazy"
 	"github.com/pam/pam/schemas"
 )
 
@@ -184,10 +184,10 @@ func describes(words []string) bool {
 }
 
 // usesProduct matches the use of something that has a name, in the languages that give only names a capital.
-var usesProduct = regexp.MustCompile(`\b(?i:uses?|usa|utili[sz]z?[ae]|gebruikt) (?:\S+ ){0,2}\p{Lu}`)
+var usesProduct = lazy.Compile(`\b(?i:uses?|usa|utili[sz]z?[ae]|gebruikt) (?:\S+ ){0,2}\p{Lu}`)
 
 // trade matches a text that says who the person is without an article, as in "Ist Lehrerin", "User is Irish" or "Es arquitecta".
-var trade = regexp.MustCompile(`^(?:(?:D(?:er|ie) )?\pL*[Nn]utzer(?:in)? ist|Ist|Ich bin|(?:Er|Sie) ist|` +
+var trade = lazy.Compile(`^(?:(?:D(?:er|ie) )?\pL*[Nn]utzer(?:in)? ist|Ist|Ich bin|(?:Er|Sie) ist|` +
 	`(?:The u|U)ser is|Is|I am) \p{Lu}|` +
 	`(?i:^(?:\S+ ){0,2}(?:es|est|è|é) \pL+(?:ist[ae]|or|ora|eur|euse|ero|era|` +
 	`ière|ien|ienne|iere|eiro|eira|ante|tect[oae]|log[oa])(?:[ .,]|$))`)

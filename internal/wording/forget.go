@@ -1,39 +1,39 @@
 package wording
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pam/pam/internal/canon"
+	"github.com/pam/pam/internal/text/lazy"
 )
 
 var (
 	// "User wants to forget her ex" and "Remove the memory leak" are things to remember, not commands.
-	forgetCommand = regexp.MustCompile(`(?is)^(?:please,? )?(?:` +
+	forgetCommand = lazy.Compile(`(?is)^(?:please,? )?(?:` +
 		`(?:the )?user (?:(?:asked|asks|requested|has asked) (?:me |you |chatgpt )?to forget|` +
 		`(?:wants|would like) (?:(?:me|you|chatgpt) to forget|to forget that))|forget|` +
 		`(?:delete|remove|erase|clear) (?:the |all |any )?memor(?:y|ies)(?: (?:about|that|regarding|of|related to)|:|[.!]*$)|` +
 		`(?:delete|remove|erase|clear (?:the|all|any)) (?:the |all |any )?(?:information|facts?|notes?) (?:about|that|regarding)|` +
 		`olvida(?:r|te)?|esque[cç](?:a|e|er)|oublie[rz]?|vergiss|vergessen|dimentica(?:re)?|vergeet|забудь(?:те)?|забыть` +
 		`)(?:[\s,:]+(?:que|dass|che|dat|что)\b)?(?:[\s,:]+(.*)|[.!]*)$`)
-	forgetRequest = regexp.MustCompile(lead + `(?:(?:actually|so),? |(?:can|could) you (?:please )?)*forget ` +
+	forgetRequest = lazy.Compile(lead + `(?:(?:actually|so),? |(?:can|could) you (?:please )?)*forget ` +
 		`(?:(that |the fact that |(?:what|everything) (?:I (?:said|told you)|you know) about )?((?:I|my)\b.*?)` +
 		`|(everything(?: you know)? about me))[.!?]*$`)
-	everything = regexp.MustCompile(`(?i)^(?:everything|all(?: (?:of )?(?:the |my |saved |stored |previous |user's )*(?:memories|` +
+	everything = lazy.Compile(`(?i)^(?:everything|all(?: (?:of )?(?:the |my |saved |stored |previous |user's )*(?:memories|` +
 		`information))?)` +
 		`(?: (?:you know |i know )?about (?:me|the user|user))?[.!]?$`)
 	// aboutTheTalk finds the "I asked" or "my last question" that takes back a turn of the chat.
-	aboutTheTalk = regexp.MustCompile(`(?i)^(?:that )?(?:I(?:['’]ve| have)? (?:(?:ever|even|just) )?` +
+	aboutTheTalk = lazy.Compile(`(?i)^(?:that )?(?:I(?:['’]ve| have)? (?:(?:ever|even|just) )?` +
 		`(?:asked|said|mentioned|told|wrote|typed|sent|spoke|brought|suggested|bothered)\b|` +
 		`my (?:\pL+ ){0,2}(?:question|message|request|prompt|comment|remark|instruction|suggestion|idea|answer|point|typo|mistake|` +
 		`attempt|draft|example)s?\b|my (?:last|previous|earlier|above)(?: one)?\s*(?:[,.!]|$))`)
 	// supposing shows that something is only to be set aside for a while.
-	supposing = regexp.MustCompile(`(?i)\b(?:for (?:now|today|tonight|once|this|(?:a|one|the) (?:moment|second|sec|minute|while|bit))|` +
+	supposing = lazy.Compile(`(?i)\b(?:for (?:now|today|tonight|once|this|(?:a|one|the) (?:moment|second|sec|minute|while|bit))|` +
 		`just for|this (?:time|once)|pretend|imagine|suppose|assume|as if|hypothetical|role-?play|translate|proofread)`)
 	// someoneElse finds whom a statement is about, in "User's sister is…" or "my dog is…".
-	someoneElse = regexp.MustCompile(`(?i)^(?:that )?(?:(?:the )?user['’]s|my) (\pL+)`)
-	clauseEnd   = regexp.MustCompile(`[,;]\s|\s[-–—]\s|—`)
+	someoneElse = lazy.Compile(`(?i)^(?:that )?(?:(?:the )?user['’]s|my) (\pL+)`)
+	clauseEnd   = lazy.Compile(`[,;]\s|\s[-–—]\s|—`)
 )
 
 // A Topic is what an assistant was told to forget.

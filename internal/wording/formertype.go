@@ -1,37 +1,37 @@
 package wording
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/pam/pam/internal/identity"
+	"github.com/pam/pam/internal/text/lazy"
 	"github.com/pam/pam/schemas"
 )
 
 // formerRules are tried in order, on lower-case text without its leading subject.
 var formerRules = []struct {
 	kind    schemas.MemoryType
-	pattern *regexp.Regexp
+	pattern *lazy.Regexp
 }{
-	{schemas.TypeInstruction, regexp.MustCompile(`^(?:please |always |never |don't |do not )*(?:answer|respond|reply|address|call me|` +
+	{schemas.TypeInstruction, lazy.Compile(`^(?:please |always |never |don't |do not )*(?:answer|respond|reply|address|call me|` +
 		`use|avoid|write|keep|be|explain|give|speak|talk|include|format|show|stop)\b` +
 		`|\b(?:wants|asked|would like|expects) (?:me|you|chatgpt|claude|the assistant|responses|answers|replies)\b|\b(?:from now on|` +
 		`when (?:responding|answering))\b`)},
-	{schemas.TypeIdentity, regexp.MustCompile(`^(?:(?:full |first |preferred )?name|birthday|pronouns|age|nationality|role|occupation)\b` +
+	{schemas.TypeIdentity, lazy.Compile(`^(?:(?:full |first |preferred )?name|birthday|pronouns|age|nationality|role|occupation)\b` +
 		`|^(?:(?:is|am) (?:named|called|from|originally|based|\d+ years|an? [a-z -]+(?:\.|$| (?:at|in|who|by)\b))|was born|lives? in|` +
 		`goes by|works? (?:as|at|for)|speaks)`)},
-	{schemas.TypeRelationship, regexp.MustCompile(`^(?:(?:has|have) (?:\S+ ){0,3}?|is |am )?(?:married|wife|husband|partner|spouse|` +
+	{schemas.TypeRelationship, lazy.Compile(`^(?:(?:has|have) (?:\S+ ){0,3}?|is |am )?(?:married|wife|husband|partner|spouse|` +
 		`girlfriend|boyfriend|fianc|sons?\b|daughters?|child|kids?\b|mother|father|mum|mom\b|dad\b|parents|sisters?|brothers?|` +
 		`siblings?|friends?|colleagues?|manager|boss)`)},
-	{schemas.TypePreference, regexp.MustCompile(`\b(?:prefers?|likes|dislikes?|loves|hates|enjoys|favou?rite|avoids|interested in|` +
+	{schemas.TypePreference, lazy.Compile(`\b(?:prefers?|likes|dislikes?|loves|hates|enjoys|favou?rite|avoids|interested in|` +
 		`fan of|(?:doesn't|does not|don't|do not) (?:like|eat|drink))\b|^(?:like|love|hate|enjoy|avoid)\b`)},
-	{schemas.TypeProject, regexp.MustCompile(`^(?:(?:is|am|are|has been) )?(?:currently )?(?:working on|building|developing|` +
+	{schemas.TypeProject, lazy.Compile(`^(?:(?:is|am|are|has been) )?(?:currently )?(?:working on|building|developing|` +
 		`writing an?|designing|creating)\b`)},
-	{schemas.TypeGoal, regexp.MustCompile(`\b(?:wants? to|plans? to|planning|aims? to|hopes? to|intends? to|goal|trying to|` +
+	{schemas.TypeGoal, lazy.Compile(`\b(?:wants? to|plans? to|planning|aims? to|hopes? to|intends? to|goal|trying to|` +
 		`training for|preparing for|(?:is|am) learning|saving (?:up )?for)\b`)},
-	{schemas.TypeSkill, regexp.MustCompile(`\b(?:experienced?|proficient|skilled|expert(?:ise)?|fluent|knows how|background in|` +
+	{schemas.TypeSkill, lazy.Compile(`\b(?:experienced?|proficient|skilled|expert(?:ise)?|fluent|knows how|background in|` +
 		`degree in|certified)\b`)},
-	{schemas.TypeEnvironment, regexp.MustCompile(`\b(?:uses|using|runs|running|owns|is on)\b.*\b(?:linux|ubuntu|debian|macos|` +
+	{schemas.TypeEnvironment, lazy.Compile(`\b(?:uses|using|runs|running|owns|is on)\b.*\b(?:linux|ubuntu|debian|macos|` +
 		`mac(?:book)?|windows|iphone|android|ipad|laptop|vs ?code|n?vim|emacs|docker|postgres(?:ql)?|server|editor)\b|\btime ?zone\b`)},
 }
 

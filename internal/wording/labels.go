@@ -1,11 +1,11 @@
 package wording
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/pam/pam/internal/text/lazy"
 	"github.com/pam/pam/internal/text/plain"
 	"github.com/pam/pam/schemas"
 )
@@ -22,7 +22,7 @@ type Labels struct {
 
 const questionLabel = "Open question: "
 
-var subjectLabel = regexp.MustCompile(`^About (.{1,80}?) \(someone else\): `)
+var subjectLabel = lazy.Compile(`^About (.{1,80}?) \(someone else\): `)
 
 // Put returns text with the labels in front.
 func (l Labels) Put(text string) string {
@@ -45,7 +45,7 @@ func CutLabels(line string) (l Labels, text string) {
 }
 
 // posing matches a start that, after a bullet, would be read as markup, a date or a list's own remark.
-var posing = regexp.MustCompile("(?i)^(?:```|[-+*_#>=~|\\\\\\[<•]|\\d{1,4}[.)] |" +
+var posing = lazy.Compile("(?i)^(?:```|[-+*_#>=~|\\\\\\[<•]|\\d{1,4}[.)] |" +
 	"\\d{4}(?:-\\d|:| [-–—])|\\W*(?:imported from|evidence|date)\\W*:)")
 
 // Escape puts a backslash before the text of a list item that would pose as something else.

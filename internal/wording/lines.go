@@ -1,8 +1,9 @@
 package wording
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/pam/pam/internal/text/lazy"
 )
 
 // A text of several lines is exported as one item of a list. Its later lines are indented, and keep their lists and code.
@@ -18,23 +19,23 @@ const (
 const SaveRequest = "Please save each of these points to your memory."
 
 // OwnHeading matches the headings of the text targets.
-var OwnHeading = regexp.MustCompile(`^(?:#{2,4} (?:About the user|Instructions|Identity|Relationships|Career and context|Skills|` +
+var OwnHeading = lazy.Compile(`^(?:#{2,4} (?:About the user|Instructions|Identity|Relationships|Career and context|Skills|` +
 	`Tools and setup|Projects|Goals|Preferences|Facts|Open questions|Project: .+|Only for the project .+)|` +
 	`How to respond:|About me:|Only for the project .+:|===== Message .*|Imported from: .*|1\. Demographics Information|` +
 	`2\. Interests & Preferences|3\. Relationships|4\. Dated Events, Projects & Plans|5\. Instructions)$`)
 
 var (
 	// ownMark matches the marks and tags that frame an export. They are disarmed even in code.
-	ownMark  = regexp.MustCompile(`(?i)<!--\s*pam:|<\s*/?\s*(?:` + promptTags + `|memory_rules)`)
-	ownEntry = regexp.MustCompile(`^(?:\[(?:\d{4}-\d\d-\d\d|unknown)\] -|\W*Evidence:)`)
+	ownMark  = lazy.Compile(`(?i)<!--\s*pam:|<\s*/?\s*(?:` + promptTags + `|memory_rules)`)
+	ownEntry = lazy.Compile(`^(?:\[(?:\d{4}-\d\d-\d\d|unknown)\] -|\W*Evidence:)`)
 	// blockMarkup matches a heading, the line under one, a fence, or the title of a prompt's section.
-	blockMarkup = regexp.MustCompile("^(?:#{1,6}(?:\\s|$)|[-=]+$|```|~~~|(?:Work|Personal|Top of mind|Background|Preferences):$)")
-	openFence   = regexp.MustCompile("^(\\s*)(?:(```+)[^`]*|(~~~+).*)$")
+	blockMarkup = lazy.Compile("^(?:#{1,6}(?:\\s|$)|[-=]+$|```|~~~|(?:Work|Personal|Top of mind|Background|Preferences):$)")
+	openFence   = lazy.Compile("^(\\s*)(?:(```+)[^`]*|(~~~+).*)$")
 )
 
 // ownRemarks matches what an export says around its lists: a message's number and request, a prompt's tags
 // with their preambles and its rules, and the marks of an agents block.
-var ownRemarks = regexp.MustCompile(`(?m)^(?:===== Message \d+ of \d+ =====.*\n.*|<memory_rules>(?:.*\n)*?</memory_rules>|` +
+var ownRemarks = lazy.Compile(`(?m)^(?:===== Message \d+ of \d+ =====.*\n.*|<memory_rules>(?:.*\n)*?</memory_rules>|` +
 	`<` + promptTags + `.*\n.*|</` + promptTags + `>|<!-- pam:.*|Written by .pam export agents.*)\r?$`)
 
 const promptTags = `(?:user_facts|project_facts|learned_memories|other_projects)`
@@ -158,7 +159,7 @@ func OutsideCode(text string, escape func(string) string) string {
 	return strings.Join(lines, "\n")
 }
 
-var backticks = regexp.MustCompile("`+")
+var backticks = lazy.Compile("`+")
 
 // codeSpan finds the span that the first backtick of a line opens. End is 0 if it opens none.
 func codeSpan(line string) (start, end int) {

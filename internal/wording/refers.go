@@ -1,10 +1,11 @@
 package wording
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/pam/pam/internal/text/lazy"
 )
 
 // A Reference is how a sentence depends on the one before it.
@@ -27,15 +28,15 @@ var (
 		esto eso este esta estos estas éste ésta ambos ambas allí  cela ça celui celle ceux celles ce cet cette ces
 		questo questa questi queste quest ciò entrambi entrambe  isso isto esse essa esses essas lá  dit dat deze daar daarom`)
 	// pickOne matches "the latter" and its like anywhere in a sentence. "The former mayor" names someone, so a verb has to follow.
-	pickOne = regexp.MustCompile(`(?i)\bthe latter\b|\bthe former (?:is|was|has|had|are|were|will|would|\w+s|\w+ed|\w+[.,])(?:\s|$)|` +
+	pickOne = lazy.Compile(`(?i)\bthe latter\b|\bthe former (?:is|was|has|had|are|were|will|would|\w+s|\w+ed|\w+[.,])(?:\s|$)|` +
 		`^es (?:ist|war|hat|soll|wird|läuft)\b|^(?:das|der|die) (?:letztere|erstere)|` +
 		`^(?:les deux|tous deux|el último|la última|o último|a última|het laatste|de laatste|das (?:ist|war|hat))\b|^c['’]`)
 	// ofTime matches an opening such as "This year", which points at no sentence.
-	ofTime = regexp.MustCompile(`(?i)^(?:\pL+[ '’](?:year|month|week|spring|summer|autumn|fall|winter|jahr|woche|monat|año|mes|semana|` +
+	ofTime = lazy.Compile(`(?i)^(?:\pL+[ '’](?:year|month|week|spring|summer|autumn|fall|winter|jahr|woche|monat|año|mes|semana|` +
 		`année|semaine|mois|anno|mese|settimana|ano|mês|jaar|maand))\b`)
 	// frenchHe is "il" before a verb. In Italian the word is an article.
-	frenchHe   = regexp.MustCompile(`^Il (?:[sn]['’]|(?:est|était|a|avait|ne|se|vit|habite|travaille|aime|fait|va|joue|veut|dirige) )`)
-	namedOther = regexp.MustCompile(`\b(?:with|for|by|named|called|mit|für|con|avec|com|met) \p{Lu}`)
+	frenchHe   = lazy.Compile(`^Il (?:[sn]['’]|(?:est|était|a|avait|ne|se|vit|habite|travaille|aime|fait|va|joue|veut|dirige) )`)
+	namedOther = lazy.Compile(`\b(?:with|for|by|named|called|mit|für|con|avec|com|met) \p{Lu}`)
 )
 
 func wordSet(words string) map[string]bool {

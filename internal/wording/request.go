@@ -1,11 +1,11 @@
 package wording
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/pam/pam/internal/text/lazy"
 	"github.com/pam/pam/schemas"
 )
 
@@ -25,34 +25,34 @@ const maxRequest = 600
 const lead = `(?i)^(?:(?:please|pls|also|and|oh|ok|okay|btw|by the way|hi|hey|just|now|thanks),? )*`
 
 var (
-	toRemember = regexp.MustCompile(lead + `(?:(?:can|could|will|would) you (?:please )?|I (?:want|need|'d like|` +
+	toRemember = lazy.Compile(lead + `(?:(?:can|could|will|would) you (?:please )?|I (?:want|need|'d like|` +
 		`would like) you to )?(?:always )?` +
 		`(?:remember(?: this)?|(?:don['’]?t|do not|never) forget|(?:save|add) (?:this )?to (?:your )?memory|for future reference)` +
 		`(?: that|:|,)? ((?:I|I'm|I’m|I've|I’ve|my|we|our)\b.+)$`)
-	fromNowOn = regexp.MustCompile(lead + `(?:from now on|going forward|in (?:all )?future (?:chats|conversations|answers|` +
+	fromNowOn = lazy.Compile(lead + `(?:from now on|going forward|in (?:all )?future (?:chats|conversations|answers|` +
 		`responses)),? (.+)$`)
-	callMe = regexp.MustCompile(`^(?i:(?:(?:please|just|and|hi|hey|always|from now on|you can|` +
+	callMe = lazy.Compile(`^(?i:(?:(?:please|just|and|hi|hey|always|from now on|you can|` +
 		`you may),? )*call me) ["“]?(\p{Lu}[\pL.'’-]*(?: \p{Lu}[\pL'’-]*){0,2}?)["”]?` +
 		`(?i:,? (?:please|from now on|instead))*[.!]?$`)
 
 	// "Remember my trip?" asks to recall. What is to be kept is a statement, and has a verb.
-	nounPhrase = regexp.MustCompile(`(?i)^(?:my|our)\b`)
-	stating    = regexp.MustCompile(`(?i)\w['’]s\b|[:=]|\b(?:is|are|was|were|has|have|can|cannot|will|\w+n['’]t)\b|^\w+ \w+ \w{2,}s \w`)
+	nounPhrase = lazy.Compile(`(?i)^(?:my|our)\b`)
+	stating    = lazy.Compile(`(?i)\w['’]s\b|[:=]|\b(?:is|are|was|were|has|have|can|cannot|will|\w+n['’]t)\b|^\w+ \w+ \w{2,}s \w`)
 
 	// An order about how to answer, rather than a plan of the person's own.
-	order = regexp.MustCompile(`(?i)^(?:please |always |only |just |never |don't |don’t |do not |(?:I (?:want|need|'d like) you to|` +
+	order = lazy.Compile(`(?i)^(?:please |always |only |just |never |don't |don’t |do not |(?:I (?:want|need|'d like) you to|` +
 		`you (?:should|must|will)) )*` +
 		`(?:answer|respond|reply|address|call me|use|avoid|write|keep|be|explain|give|speak|talk|include|format|show|stop|start|end|` +
 		`put|add|cite|skip|refer|say|suggest|ask|mention|apologi[sz]e|no)\b`)
-	noOrder = regexp.MustCompile(`(?i)^(?:(?:use|end|start|format) of\b|no\b.* for (?:me|us)\b)`)
-	passing = regexp.MustCompile(`(?i)\b(?:this (?:chat|conversation|session|thread|story|game|document|file|task)|act as|pretend|` +
+	noOrder = lazy.Compile(`(?i)^(?:(?:use|end|start|format) of\b|no\b.* for (?:me|us)\b)`)
+	passing = lazy.Compile(`(?i)\b(?:this (?:chat|conversation|session|thread|story|game|document|file|task)|act as|pretend|` +
 		`role-?play|in character|you are (?:now )?(?:an?|my)\b|` +
 		`translate|rewrite|(?:it|card|note) should (?:say|read)|we (?:need|have) to|proofread|I (?:said|asked|told you|mentioned|sent|` +
 		`gave you|showed you)|we (?:discussed|talked|said)|(?:last|previous) (?:message|question|answer))`)
-	noName = regexp.MustCompile(`(?i)^(?:Monday|Tuesday|Wednesday|Thursday|Friday|Saturday|Sunday|Tomorrow|Later|Back|Maybe|ASAP|` +
+	noName = lazy.Compile(`(?i)^(?:Monday|Tuesday|Wednesday|Thursday|Friday|Saturday|Sunday|Tomorrow|Later|Back|Maybe|ASAP|` +
 		`Crazy|Now|By\b.*)\.?$`)
-	requestEnd = regexp.MustCompile(`([.!?])\s+|\n+`)
-	shortened  = regexp.MustCompile(`\b(?:Dr|Mr|Mrs|Ms|Prof|St|approx|vs|e\.g|i\.e|\p{Lu})\.$`)
+	requestEnd = lazy.Compile(`([.!?])\s+|\n+`)
+	shortened  = lazy.Compile(`\b(?:Dr|Mr|Mrs|Ms|Prof|St|approx|vs|e\.g|i\.e|\p{Lu})\.$`)
 )
 
 // Requests finds a person's explicit requests to be remembered, such as
@@ -133,18 +133,18 @@ func asSentence(text string) string {
 
 var (
 	// moment finds the words that tie a statement to the day on which it was made.
-	moment = regexp.MustCompile(`(?i)\b(?:today|tonight|tomorrow|yesterday|right now|at the moment|for now|later|` +
+	moment = lazy.Compile(`(?i)\b(?:today|tonight|tomorrow|yesterday|right now|at the moment|for now|later|` +
 		`(?:this|next|last) (?:morning|afternoon|evening|night|week(?:end)?|month|` + weekday + `)|` +
 		`(?:on|by|until|till) ` + weekday + `|in (?:an?|\d+|two|three|a few|a couple of|half an) (?:minute|hour|day|week)s?|` +
 		`in a (?:hurry|rush))\b`)
-	appointment = regexp.MustCompile(`(?i)\b(?:have an?|is|am|I['’]m)\b.* (?:at|by) (?:\d{1,2}(?::\d\d| ?[ap]m)|noon|midnight)\b`)
+	appointment = lazy.Compile(`(?i)\b(?:have an?|is|am|I['’]m)\b.* (?:at|by) (?:\d{1,2}(?::\d\d| ?[ap]m)|noon|midnight)\b`)
 	// lasting finds a habit, or a state that only began or was learned of on that day.
-	lasting = regexp.MustCompile(`(?i)\b(?:every|each|always|never|usually|daily|weekly|since|as of|starting|from (?:today|tomorrow)|` +
+	lasting = lazy.Compile(`(?i)\b(?:every|each|always|never|usually|daily|weekly|since|as of|starting|from (?:today|tomorrow)|` +
 		`(?:week|mon|tues|wednes|thurs|fri|satur|sun)days|weekends|allerg\w+|diagnosed)\b`)
 	// errand finds what is to be done once, and wish an order that is worded as a statement.
-	errand = regexp.MustCompile(`(?i)^(?:I|we) (?:still )?(?:need|have|have got) to (?:buy|call|pick|book|send|pay|finish|leave|email)\b`)
-	wish   = regexp.MustCompile(`(?i)^(?:I|we)(?: want| need| would like|['’]d like| expect) you to\b`)
-	person = regexp.MustCompile(`(?i)^(?:I|my|we|our)\b`)
+	errand = lazy.Compile(`(?i)^(?:I|we) (?:still )?(?:need|have|have got) to (?:buy|call|pick|book|send|pay|finish|leave|email)\b`)
+	wish   = lazy.Compile(`(?i)^(?:I|we)(?: want| need| would like|['’]d like| expect) you to\b`)
+	person = lazy.Compile(`(?i)^(?:I|my|we|our)\b`)
 )
 
 const weekday = `(?:mon|tues|wednes|thurs|fri|satur|sun)day`

@@ -1,21 +1,22 @@
 package wording
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/pam/pam/internal/text/lazy"
 )
 
 var (
-	forbids = regexp.MustCompile(`(?i)\b(?:never|not|no|don['’]?ts?|avoid\w*|forbidden|prohibited|banned|disallowed|off.limits|` +
+	forbids = lazy.Compile(`(?i)\b(?:never|not|no|don['’]?ts?|avoid\w*|forbidden|prohibited|banned|disallowed|off.limits|` +
 		`anti.?patterns?|deprecated|bad|wrong|mistakes|dislikes?|nie|niemals|nicht|verboten|vermeiden|jamais|interdit|` +
 		`nunca|evitar|prohibido)\b|éviter|[❌🚫⛔]|禁止|不要`)
-	bothWays           = regexp.MustCompile(`(?i)\bdo['’]?s? ?(?:and|&|/) ?don`)
-	beginsByForbidding = regexp.MustCompile(`(?i)^\W*(?:never|no|do not|don['’]t|avoid)\b`)
-	setsCondition      = regexp.MustCompile(`(?i)^\W*(?:when|whenever|while|before|after|if|unless|during|for|on|in)\b|` +
+	bothWays           = lazy.Compile(`(?i)\bdo['’]?s? ?(?:and|&|/) ?don`)
+	beginsByForbidding = lazy.Compile(`(?i)^\W*(?:never|no|do not|don['’]t|avoid)\b`)
+	setsCondition      = lazy.Compile(`(?i)^\W*(?:when|whenever|while|before|after|if|unless|during|for|on|in)\b|` +
 		`\b(?:only|ask|approval)\b`)
-	namesSteps = regexp.MustCompile(`(?i)\b(?:steps?|workflow|process|procedure|set ?up|install\w*|releas\w+|deploy\w*|how to)\b`)
-	codeOnly   = regexp.MustCompile("^(?:```|~~~|    |`[^`]*`$)")
+	namesSteps = lazy.Compile(`(?i)\b(?:steps?|workflow|process|procedure|set ?up|install\w*|releas\w+|deploy\w*|how to)\b`)
+	codeOnly   = lazy.Compile("^(?:```|~~~|    |`[^`]*`$)")
 )
 
 // WithHeadings returns a rule with those of its headings in front that it needs to make sense: one that forbids, one
@@ -38,7 +39,7 @@ func WithHeadings(headings []string, rule string) string {
 // NamesSteps reports whether a numbered list under a heading is one procedure, rather than several rules.
 func NamesSteps(heading string) bool { return namesSteps.MatchString(heading) }
 
-var beginsBlock = regexp.MustCompile("^(?:```|~~~|    |\\d+[.)] )")
+var beginsBlock = lazy.Compile("^(?:```|~~~|    |\\d+[.)] )")
 
 // Prefixed puts a label before a text, on a line of its own where the text begins with code or a list.
 func Prefixed(label, text string) string {

@@ -1,12 +1,12 @@
 package wording
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/pam/pam/internal/identity"
+	"github.com/pam/pam/internal/text/lazy"
 	"github.com/pam/pam/internal/wording/secrets"
 	"github.com/pam/pam/schemas"
 )
@@ -42,7 +42,7 @@ func TypeOfHeading(heading string) (schemas.MemoryType, bool) {
 	return kind, ok
 }
 
-var turnsMeaning = regexp.MustCompile(`(?i)\b(?:never|not|don['’]?ts?|avoids?|dislikes?|hates?|allerg\w+)\b`)
+var turnsMeaning = lazy.Compile(`(?i)\b(?:never|not|don['’]?ts?|avoids?|dislikes?|hates?|allerg\w+)\b`)
 
 // Under returns an item with its heading in front where it would mislead alone:
 // "use emoji" under "Never", or a bare value under "Wifi password".

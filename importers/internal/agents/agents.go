@@ -5,13 +5,13 @@ package agents
 import (
 	"cmp"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/pam/pam/importers/internal/source"
 	"github.com/pam/pam/internal/jsonedit"
+	"github.com/pam/pam/internal/text/lazy"
 	"github.com/pam/pam/internal/text/plain"
 	"github.com/pam/pam/internal/times"
 	"github.com/pam/pam/internal/wording"
@@ -33,13 +33,13 @@ var Source = &source.Source{
 }
 
 var (
-	isJSON = regexp.MustCompile(`^\s*(?:\[\s*)?\{\s*"`)
+	isJSON = lazy.Compile(`^\s*(?:\[\s*)?\{\s*"`)
 	// savedAnswer matches what a person may call an assistant's list of memories. The tools write these names in capitals.
-	savedAnswer = regexp.MustCompile(`^(?:[Cc]laude|[Gg]emini)\.md$`)
+	savedAnswer = lazy.Compile(`^(?:[Cc]laude|[Gg]emini)\.md$`)
 	// These keys of front matter tell a file that has lost its name.
-	cursorKey = regexp.MustCompile(`\A---\s*\n(?:.*\n){0,20}?alwaysApply:`)
-	memoryKey = regexp.MustCompile(`\A---\s*\n(?:.*\n){0,20}?\s*(?:node_type: *memory|type: *(?:user|feedback|project|reference))\s*\n`)
-	mem0Key   = regexp.MustCompile(`(?m)^created_at:`)
+	cursorKey = lazy.Compile(`\A---\s*\n(?:.*\n){0,20}?alwaysApply:`)
+	memoryKey = lazy.Compile(`\A---\s*\n(?:.*\n){0,20}?\s*(?:node_type: *memory|type: *(?:user|feedback|project|reference))\s*\n`)
+	mem0Key   = lazy.Compile(`(?m)^created_at:`)
 )
 
 func recognise(file *source.File) source.Match {
@@ -116,8 +116,8 @@ func (r *reader) tellScope() {
 
 var (
 	lineEnds    = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-	ownBlock    = regexp.MustCompile(`(?ms)^[ \t]*<!-- pam:begin -->[ \t]*$.*?(^[ \t]*<!-- pam:end -->[ \t]*$|\z)`)
-	hermesBreak = regexp.MustCompile(`(?m)^[ \t]*§[ \t]*$`)
+	ownBlock    = lazy.Compile(`(?ms)^[ \t]*<!-- pam:begin -->[ \t]*$.*?(^[ \t]*<!-- pam:end -->[ \t]*$|\z)`)
+	hermesBreak = lazy.Compile(`(?m)^[ \t]*§[ \t]*$`)
 )
 
 func (r *reader) entries(text string) (entries []entry) {
@@ -162,19 +162,19 @@ func (r *reader) withoutOwnBlock(text string) string {
 }
 
 var (
-	markedUp  = regexp.MustCompile(`(?m)^(?:#+|[-*]) `)
-	includes  = regexp.MustCompile(`^(?:@\S*[./]\S+\s*)+$`)
-	indexLine = regexp.MustCompile("(?i)^\\**(?:\\[.*\\]\\([^:)]+\\.md\\)|\\[\\[.+\\]\\]|`?[\\w./-]+\\.md`?)\\**(?:$|:| +[-–—] )")
+	markedUp  = lazy.Compile(`(?m)^(?:#+|[-*]) `)
+	includes  = lazy.Compile(`^(?:@\S*[./]\S+\s*)+$`)
+	indexLine = lazy.Compile("(?i)^\\**(?:\\[.*\\]\\([^:)]+\\.md\\)|\\[\\[.+\\]\\]|`?[\\w./-]+\\.md`?)\\**(?:$|:| +[-–—] )")
 	// blankField matches a label that has no value, or only a hint in brackets.
-	blankField = regexp.MustCompile(`^(?:\*\*[^*\n]+(?::\*\*|\*\*:))?\s*(?:[_*]\((?s:.*)\)[_*])?$`)
+	blankField = lazy.Compile(`^(?:\*\*[^*\n]+(?::\*\*|\*\*:))?\s*(?:[_*]\((?s:.*)\)[_*])?$`)
 	// templateText begins the sentences that OpenClaw puts in a new USER.md.
-	templateText = regexp.MustCompile(`^[_*]?(?:Learn about the person you.re helping|The more you know, the better you can help|` +
+	templateText = lazy.Compile(`^[_*]?(?:Learn about the person you.re helping|The more you know, the better you can help|` +
 		`Store stable user preferences|Use one directive per entry|Begin each directive with|Record the observation date|` +
 		`When a preference changes, (?:mark|replace)|Keep only current directives|Replace the example below|` +
 		`Keep stable communication style|Save this file at the workspace root|Prefer \.\.\.$|` +
 		`\[Agent workspace\])`)
 	// initText is the sentence with which Claude Code begins a new CLAUDE.md.
-	initText = regexp.MustCompile(`^This file provides guidance to .{1,60} when working with code in this repository\.$`)
+	initText = lazy.Compile(`^This file provides guidance to .{1,60} when working with code in this repository\.$`)
 )
 
 func (r *reader) withoutFiller(entries []entry) (kept []entry) {

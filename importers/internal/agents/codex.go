@@ -2,23 +2,23 @@ package agents
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/pam/pam/importers/internal/source"
+	"github.com/pam/pam/internal/text/lazy"
 	"github.com/pam/pam/internal/times"
 )
 
 var (
-	taskGroup = regexp.MustCompile(`(?im)^#* *Task Group\b`)
+	taskGroup = lazy.Compile(`(?im)^#* *Task Group\b`)
 	// codexIndex matches the headings of the parts that only point at other parts.
-	codexIndex  = regexp.MustCompile(`(?i)^(?:what.s in memory|keywords|rollout_summary_files)$`)
-	groupFields = regexp.MustCompile(`^(?:scope|applies_to):`)
-	groupFolder = regexp.MustCompile("(?m)^applies_to:.*?cwd=`?((?:[/~]|\\w:)[^;,`\n]*)")
-	updatedAt   = regexp.MustCompile(`updated_at=([\dT:.+Z-]+)`)
-	references  = regexp.MustCompile(`(?im)(?: *\[(?:Task \d[^\]]*|ad-hoc note)\],?)+(\.?)$`)
+	codexIndex  = lazy.Compile(`(?i)^(?:what.s in memory|keywords|rollout_summary_files)$`)
+	groupFields = lazy.Compile(`^(?:scope|applies_to):`)
+	groupFolder = lazy.Compile("(?m)^applies_to:.*?cwd=`?((?:[/~]|\\w:)[^;,`\n]*)")
+	updatedAt   = lazy.Compile(`updated_at=([\dT:.+Z-]+)`)
+	references  = lazy.Compile(`(?im)(?: *\[(?:Task \d[^\]]*|ad-hoc note)\],?)+(\.?)$`)
 )
 
 // fromCodex gives each entry the project and the date of its task group, and leaves out the bookkeeping.

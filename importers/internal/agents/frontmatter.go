@@ -3,10 +3,11 @@ package agents
 import (
 	"cmp"
 	"errors"
-	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/pam/pam/internal/text/lazy"
 )
 
 type frontMatter struct {
@@ -39,12 +40,12 @@ func (f frontMatter) files() string {
 }
 
 var (
-	frontBlock = regexp.MustCompile(`\A\s*---[ \t]*\n((?:(?:#.*)?\n)*[\w-]+:(?s:.*?)\n)??(?:---|\.\.\.)[ \t]*(?:\n|\z)`)
+	frontBlock = lazy.Compile(`\A\s*---[ \t]*\n((?:(?:#.*)?\n)*[\w-]+:(?s:.*?)\n)??(?:---|\.\.\.)[ \t]*(?:\n|\z)`)
 	// openFront matches front matter that has no end, for as long as its keys are those of the tools.
-	openFront = regexp.MustCompile(`\A\s*---[ \t]*\n((?:(?:(?:name|description|type|modified|metadata|globs|paths|alwaysApply):|` +
+	openFront = lazy.Compile(`\A\s*---[ \t]*\n((?:(?:(?:name|description|type|modified|metadata|globs|paths|alwaysApply):|` +
 		`[ \t]+\S).*(?:\n|\z))+)`)
-	keyStart  = regexp.MustCompile(`\A[\w-]*\s*\z`)
-	frontLine = regexp.MustCompile(`(?m)^([ \t]*(?:[\w-]+:|-)[ \t]+)(\S.*?)[ \t]*$`)
+	keyStart  = lazy.Compile(`\A[\w-]*\s*\z`)
+	frontLine = lazy.Compile(`(?m)^([ \t]*(?:[\w-]+:|-)[ \t]+)(\S.*?)[ \t]*$`)
 )
 
 // cutFrontMatter leaves blank lines in its place, so that the others keep their numbers.

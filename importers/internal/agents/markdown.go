@@ -2,7 +2,6 @@ package agents
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 	tables "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/text"
 
+	"github.com/pam/pam/internal/text/lazy"
 	"github.com/pam/pam/internal/text/plain"
 	"github.com/pam/pam/internal/times"
 	"github.com/pam/pam/internal/wording"
@@ -44,9 +44,9 @@ func parse(markdown string) ast.Node {
 
 var (
 	// observation is the comment that OpenClaw puts before a bullet.
-	observation = regexp.MustCompile(`^<!--\s*observed:\s*(\S+)\s*\|\s*status:\s*(\w+)\s*-->`)
+	observation = lazy.Compile(`^<!--\s*observed:\s*(\S+)\s*\|\s*status:\s*(\w+)\s*-->`)
 	// commentOrTag also matches a line of tags, such as <details>, which would hide the Markdown below it from the parser.
-	commentOrTag = regexp.MustCompile(`(?m)<!--(?s:.*?)(?:-->|\z)|^[ \t]*(?:</?[\w-]+(?:\s[^<>\n]*)?/?>[ \t]*)+$`)
+	commentOrTag = lazy.Compile(`(?m)<!--(?s:.*?)(?:-->|\z)|^[ \t]*(?:</?[\w-]+(?:\s[^<>\n]*)?/?>[ \t]*)+$`)
 )
 
 // withoutComments removes the HTML comments that are not in code, as the agents do.
@@ -98,16 +98,16 @@ type splitter struct {
 const labelLevel = 7
 
 var (
-	boldLine = regexp.MustCompile(`^(?:\*\*|__)([^*_\n]+?):?(?:\*\*|__):?$`)
-	leadsIn  = regexp.MustCompile(`[:：][*_]*$`)
+	boldLine = lazy.Compile(`^(?:\*\*|__)([^*_\n]+?):?(?:\*\*|__):?$`)
+	leadsIn  = lazy.Compile(`[:：][*_]*$`)
 	// explains matches a paragraph that makes no sense without the rule before it.
-	explains = regexp.MustCompile(`(?i)^[*_]*(?:why|how to apply|reason|(?:for )?examples?|` +
+	explains = lazy.Compile(`(?i)^[*_]*(?:why|how to apply|reason|(?:for )?examples?|` +
 		`good|bad|instead|otherwise|or|then)[*_]*[:,]`)
 	// fileTitle matches a heading that names the file, and so says nothing of its rules.
-	fileTitle  = regexp.MustCompile(`(?i)^(?:claude|agents|gemini|user|memory)[.\w]*\.md\b`)
-	itemMarker = regexp.MustCompile(`^[ \t]*(?:[-*+]|\d+[.)])[ \t]*`)
-	quoteMark  = regexp.MustCompile(`(?m)^ {0,3}> ?(?:\[!\w+\]\s*)?`)
-	summaryTag = regexp.MustCompile(`</?summary>`)
+	fileTitle  = lazy.Compile(`(?i)^(?:claude|agents|gemini|user|memory)[.\w]*\.md\b`)
+	itemMarker = lazy.Compile(`^[ \t]*(?:[-*+]|\d+[.)])[ \t]*`)
+	quoteMark  = lazy.Compile(`(?m)^ {0,3}> ?(?:\[!\w+\]\s*)?`)
+	summaryTag = lazy.Compile(`</?summary>`)
 )
 
 func split(markdown string) []rule {

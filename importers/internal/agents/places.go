@@ -2,11 +2,11 @@ package agents
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pam/pam/importers/internal/source"
+	"github.com/pam/pam/internal/text/lazy"
 )
 
 // These are the platforms. Stored ids are made of them.
@@ -38,15 +38,15 @@ type kind struct {
 	form     form
 }
 
-func ending(pattern string) *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(?:^|/)(?:` + pattern + `)$`)
+func ending(pattern string) *lazy.Regexp {
+	return lazy.Compile(`(?i)(?:^|/)(?:` + pattern + `)$`)
 }
 
 const tools = `(?:claude|codex|cursor|gemini|hermes|openclaw)`
 
 // kinds tells a file by its place. The first match counts.
 var kinds = []struct {
-	place *regexp.Regexp
+	place *lazy.Regexp
 	kind
 }{
 	{ending(`memory/(?:imports|dreaming)/.*|memory/dreams\.md`), kind{}},
@@ -65,9 +65,9 @@ var kinds = []struct {
 }
 
 var (
-	toolFolder = regexp.MustCompile(`(?i)(?:^|/)\.` + tools + `/`)
+	toolFolder = lazy.Compile(`(?i)(?:^|/)\.` + tools + `/`)
 	// foreign matches the folders of other people's code, of copies, and of transcripts.
-	foreign = regexp.MustCompile(`(?i)(?:^|/)(?:node_modules|vendor|\.?venv|site-packages|rollout_summaries)/|` +
+	foreign = lazy.Compile(`(?i)(?:^|/)(?:node_modules|vendor|\.?venv|site-packages|rollout_summaries)/|` +
 		`(?:^|/)\.` + tools + `/(?:.*/)?(?:plugins|skills|worktrees|sessions|cache|file-history|hermes-agent|\.tmp)/|` +
 		`(?:^|/)\.(?:cursor|gemini|openclaw)/extensions/|(?:^|/)plugins/(?:cache|marketplaces)/`)
 	memoryFolder = ending(`memory/[^/]+\.md`)
@@ -149,11 +149,11 @@ var (
 	// besideOwnRules matches what lies beside the person's own instructions, and seldom beside a repository's.
 	besideOwnRules = ending(`auth\.json|history\.jsonl|user\.md|memory/\d{4}-\d\d-\d\d[^/]*\.md`)
 	toolName       = ending(`\.?` + tools + `(?:[-_ ](?:code|cli|home|backup|config))?|\.openclaw/[^/]+`)
-	projectSlug    = regexp.MustCompile(`(?i)(?:^|/)(?:projects|tmp)/([^/]+)/memory/`)
+	projectSlug    = lazy.Compile(`(?i)(?:^|/)(?:projects|tmp)/([^/]+)/memory/`)
 	// homeFolder matches the start of a path, or of Claude Code's slug of one, that holds the person's account name.
-	homeFolder = regexp.MustCompile(`(?i)^(?:/mnt/\w|\w:)?/(?:(?:home|users)/[^/]+|root\b)|^~|` +
+	homeFolder = lazy.Compile(`(?i)^(?:/mnt/\w|\w:)?/(?:(?:home|users)/[^/]+|root\b)|^~|` +
 		`^(?:-mnt-\w|\w-)?-(?:(?:home|users)-[^-]+|root\b)`)
-	codeFolders = regexp.MustCompile(`(?i)^(?:-+(?:code|src|dev|git|github|repos|projects|work|workspace|documents|desktop)\b)*-+(.)`)
+	codeFolders = lazy.Compile(`(?i)^(?:-+(?:code|src|dev|git|github|repos|projects|work|workspace|documents|desktop)\b)*-+(.)`)
 )
 
 // A scope says where a file's rules hold.
@@ -184,7 +184,7 @@ func survey(in *source.Input) folders {
 	return f
 }
 
-var rulesFolder = regexp.MustCompile(`(?i)^(.*)/\.(` + tools + `)/(?:rules/.+|[^/]+)$`)
+var rulesFolder = lazy.Compile(`(?i)^(.*)/\.(` + tools + `)/(?:rules/.+|[^/]+)$`)
 
 // ownerOf returns the folder that a file of instructions is for, and the tool whose hidden folder it lies in.
 func ownerOf(place string) (owner, tool string) {

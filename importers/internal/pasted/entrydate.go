@@ -2,12 +2,12 @@ package pasted
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 	"unicode"
 
 	"github.com/pam/pam/importers/internal/source"
+	"github.com/pam/pam/internal/text/lazy"
 	"github.com/pam/pam/internal/times"
 )
 
@@ -20,9 +20,9 @@ type date struct {
 }
 
 var (
-	isoDate     = regexp.MustCompile(`^(\d{4})(?:[-/.年] ?(\d\d?|[Xx?]{2})(?:[-/.月] ?(\d\d?|[Xx?]{2}))?)?[日月]?(?:[T ]\d\d:\d\d.*)?$`)
-	numericDate = regexp.MustCompile(`^(\d\d?)([./-])(\d\d?)[./-](\d{4})$`)
-	unknownDate = regexp.MustCompile(`(?i)^(?:(?:date |datum )?(?:unknown|unbekannt|not (?:available|known|recorded|specified|` +
+	isoDate     = lazy.Compile(`^(\d{4})(?:[-/.年] ?(\d\d?|[Xx?]{2})(?:[-/.月] ?(\d\d?|[Xx?]{2}))?)?[日月]?(?:[T ]\d\d:\d\d.*)?$`)
+	numericDate = lazy.Compile(`^(\d\d?)([./-])(\d\d?)[./-](\d{4})$`)
+	unknownDate = lazy.Compile(`(?i)^(?:(?:date |datum )?(?:unknown|unbekannt|not (?:available|known|recorded|specified|` +
 		`provided))(?: date)?|no date|undated|n/a|\?+|yyyy-mm-dd|desconocid[oa]|inconnue?)$`)
 )
 

@@ -1,9 +1,9 @@
 package pasted
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/pam/pam/internal/text/lazy"
 	"github.com/pam/pam/internal/wording"
 	"github.com/pam/pam/schemas"
 )
@@ -20,21 +20,21 @@ type section struct {
 }
 
 var sectionKinds = []struct {
-	words *regexp.Regexp
+	words *lazy.Regexp
 	kind  schemas.MemoryType
 	broad bool
 }{
-	{regexp.MustCompile(`instru|anweisung|consigne|response preferences|rules`), schemas.TypeInstruction, false},
-	{regexp.MustCompile(`d[eé]mogra|identi|about (?:me|you)|profile|personal (?:details|information)`), schemas.TypeIdentity, false},
-	{regexp.MustCompile(`relation|relaci|laç[õã]|beziehung|family|people`), schemas.TypeRelationship, false},
-	{regexp.MustCompile(`event|ereignis|événement`), schemas.TypeContext, true},
-	{regexp.MustCompile(`pr[eéä]f[eé]r|interes|intérêt|vorlieben|hobbies`), schemas.TypePreference, false},
-	{regexp.MustCompile(`pro[jy]e[ckt]`), schemas.TypeProject, false},
-	{regexp.MustCompile(`goal|plans|ziele`), schemas.TypeGoal, false},
-	{regexp.MustCompile(`skill|expertise`), schemas.TypeSkill, false},
-	{regexp.MustCompile(`career|work|context|beruf`), schemas.TypeContext, false},
-	{regexp.MustCompile(`tools|environment|setup`), schemas.TypeEnvironment, false},
-	{regexp.MustCompile(`^(?:facts|history)$`), schemas.TypeFact, false},
+	{lazy.Compile(`instru|anweisung|consigne|response preferences|rules`), schemas.TypeInstruction, false},
+	{lazy.Compile(`d[eé]mogra|identi|about (?:me|you)|profile|personal (?:details|information)`), schemas.TypeIdentity, false},
+	{lazy.Compile(`relation|relaci|laç[õã]|beziehung|family|people`), schemas.TypeRelationship, false},
+	{lazy.Compile(`event|ereignis|événement`), schemas.TypeContext, true},
+	{lazy.Compile(`pr[eéä]f[eé]r|interes|intérêt|vorlieben|hobbies`), schemas.TypePreference, false},
+	{lazy.Compile(`pro[jy]e[ckt]`), schemas.TypeProject, false},
+	{lazy.Compile(`goal|plans|ziele`), schemas.TypeGoal, false},
+	{lazy.Compile(`skill|expertise`), schemas.TypeSkill, false},
+	{lazy.Compile(`career|work|context|beruf`), schemas.TypeContext, false},
+	{lazy.Compile(`tools|environment|setup`), schemas.TypeEnvironment, false},
+	{lazy.Compile(`^(?:facts|history)$`), schemas.TypeFact, false},
 }
 
 const projectLabel = "Project: "
@@ -63,11 +63,11 @@ func sectionOf(title string) section {
 }
 
 var (
-	markedHeading = regexp.MustCompile(`^(?:#{1,6}\s+(.+?)[\s#]*|(?:\d+[.)]\s+|[-*•]\s+)?(?:\*\*([^*]+)\*\*|__([^_]+)__):?|` +
+	markedHeading = lazy.Compile(`^(?:#{1,6}\s+(.+?)[\s#]*|(?:\d+[.)]\s+|[-*•]\s+)?(?:\*\*([^*]+)\*\*|__([^_]+)__):?|` +
 		`\*([^*\s][^*]*)\*|_([^_]+)_)$`)
-	numbering = regexp.MustCompile(`^(?:\d+[.)]|[-*•])\s+`)
+	numbering = lazy.Compile(`^(?:\d+[.)]|[-*•])\s+`)
 	// headingWords are all that a heading with no mark of its own may consist of.
-	headingWords = regexp.MustCompile(`(?i)^(?:(?:demographics?|information|interests|preferences|relationships|dated|events|projects|` +
+	headingWords = lazy.Compile(`(?i)^(?:(?:demographics?|information|interests|preferences|relationships|dated|events|projects|` +
 		`plans|instructions|identity|career|work|personal|context|goals|skills|other|top|of|mind|brief|history|recent|months|earlier|` +
 		`long-term|background|assistant|response|model|set|purpose|current|state|key|learnings|tools|resources|and)[ ,&]*)+$`)
 )

@@ -5,23 +5,23 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
 
 	"github.com/pam/pam/internal/jsonedit"
+	"github.com/pam/pam/internal/text/lazy"
 )
 
 var (
 	// jsonStart matches a line that opens an object, or an array of anything but numbers.
-	jsonStart = regexp.MustCompile(`(?m)^[ \t]*(?:\{\s*["}]|\[\s*[{"\]])`)
-	wordBreak = regexp.MustCompile(`(\p{Ll})(\p{Lu})|[_-]`)
+	jsonStart = lazy.Compile(`(?m)^[ \t]*(?:\{\s*["}]|\[\s*[{"\]])`)
+	wordBreak = lazy.Compile(`(\p{Ll})(\p{Lu})|[_-]`)
 	// serialKey matches a key that only counts or identifies.
-	serialKey = regexp.MustCompile(`^(?:(?:mem|memory|entry|item|fact|m) ?)?\d+$|^[\da-f ]{32,36}$`)
+	serialKey = lazy.Compile(`^(?:(?:mem|memory|entry|item|fact|m) ?)?\d+$|^[\da-f ]{32,36}$`)
 	// asideKey matches a key whose value describes the list or a record, and not the person.
-	asideKey = regexp.MustCompile(`^(?:(?:\w+ )?id|uuid|index|version|count|total(?: \w+)?|(?:is )?complete|confidence|status|source|` +
+	asideKey = lazy.Compile(`^(?:(?:\w+ )?id|uuid|index|version|count|total(?: \w+)?|(?:is )?complete|confidence|status|source|` +
 		`platform|assistant|model|tags|metadata|(?:export|generated|updated|created)\w*(?: \w+)?)$`)
 
 	textKeys     = []string{"memory", "content", "text", "fact", "entry", "statement", "instruction", "value", "description", "summary"}
@@ -132,7 +132,7 @@ func (j *jsonList) add(text string, under section) {
 		return
 	}
 	lines := splitLines(text)
-	if len(lines) > 1 && (isItem(lines[0]) || rating().MatchString(lines[len(lines)-1].text)) {
+	if len(lines) > 1 && (isItem(lines[0]) || rating.MatchString(lines[len(lines)-1].text)) {
 		if !isItem(lines[0]) {
 			lines[0].text = "- " + lines[0].text
 		}
@@ -308,7 +308,7 @@ func (j *jsonList) section(key string, above section) section {
 
 // jsonDate takes a record's date out of it: a text, or seconds since 1970.
 func jsonDate(r record) date {
-	translated := slices.DeleteFunc(slices.Sorted(maps.Keys(r)), func(key string) bool { return !dateWord().MatchString(key) })
+	translated := slices.DeleteFunc(slices.Sorted(maps.Keys(r)), func(key string) bool { return !dateWord.MatchString(key) })
 	for _, key := range slices.Concat(dateKeys, translated) {
 		text := scalar(r[key])
 		var seconds float64

@@ -3,12 +3,12 @@ package pasted
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/pam/pam/internal/identity"
+	"github.com/pam/pam/internal/text/lazy"
 	"github.com/pam/pam/internal/wording"
 	"github.com/pam/pam/schemas"
 )
@@ -58,32 +58,32 @@ type line struct {
 func (ln line) body() string { return bullet.ReplaceAllString(ln.text, "") }
 
 var (
-	fence    = regexp.MustCompile("^(?:```|~~~)")
-	rule     = regexp.MustCompile(`^(?:[-*_=—─]\s*){3,}$`)
-	bullet   = regexp.MustCompile(`^(?:[-*+•◦▪‣–]|\d{1,4}[.)])\s+`)
-	numbered = regexp.MustCompile(`^\d{1,4}[.)]\s`)
-	citeMark = regexp.MustCompile(` ?(?:\x{e200}[^\x{e201}\n]*\x{e201}?|(?:file)?cite(?:turn\d+\w+)+(?:L\d+-L\d+)?|` +
+	fence    = lazy.Compile("^(?:```|~~~)")
+	rule     = lazy.Compile(`^(?:[-*_=—─]\s*){3,}$`)
+	bullet   = lazy.Compile(`^(?:[-*+•◦▪‣–]|\d{1,4}[.)])\s+`)
+	numbered = lazy.Compile(`^\d{1,4}[.)]\s`)
+	citeMark = lazy.Compile(` ?(?:\x{e200}[^\x{e201}\n]*\x{e201}?|(?:file)?cite(?:turn\d+\w+)+(?:L\d+-L\d+)?|` +
 		`\[cite(?:_start|: [\d, ]+)\]|【\d[^】\n]*†[^】\n]*】)`)
-	colour = regexp.MustCompile(`\x1b\[[\d;]*m`)
-	origin = regexp.MustCompile(`(?i)^\W*(?:imported from|importiert (?:aus|von)|import[ée] (?:de|depuis)|importado (?:de|desde|do)|` +
+	colour = lazy.Compile(`\x1b\[[\d;]*m`)
+	origin = lazy.Compile(`(?i)^\W*(?:imported from|importiert (?:aus|von)|import[ée] (?:de|depuis)|importado (?:de|desde|do)|` +
 		`importato da)\W*:\W*(.+?)\W*$`)
-	evidence = regexp.MustCompile(`(?i)^\W*(?:evidence|beleg|beweis|nachweis|preuve|evid[eê]ncia|prova|bewijs|根拠|証拠|` +
+	evidence = lazy.Compile(`(?i)^\W*(?:evidence|beleg|beweis|nachweis|preuve|evid[eê]ncia|prova|bewijs|根拠|証拠|` +
 		`근거)\W*?[:：][*_ ]*(.*)$`)
-	dateLabel = regexp.MustCompile(`(?i)[*_ ]*\b(?:date|datum|fecha|data)[*_ ]*:[*_ ]*\[?([^\[\]]+?)\]?\.?$`)
-	dateFirst = regexp.MustCompile(`^(?:\**\[([^\[\]]{1,40})\]\**(?:\s*[-–—:.](?:\s+|$)|\s*[-–—:]|\s+)|` +
+	dateLabel = lazy.Compile(`(?i)[*_ ]*\b(?:date|datum|fecha|data)[*_ ]*:[*_ ]*\[?([^\[\]]+?)\]?\.?$`)
+	dateFirst = lazy.Compile(`^(?:\**\[([^\[\]]{1,40})\]\**(?:\s*[-–—:.](?:\s+|$)|\s*[-–—:]|\s+)|` +
 		`\**(\d{4}-\d\d-\d\d)\**(?:\s*[-–—:.])?\s+|\**([\pL\d][\pL\d ,./-]{3,24}?)\**(?:\s+[-–—]|:)\s+)`)
-	nothing = regexp.MustCompile(`(?i)^\(?(?:none|n/a|nothing|(?:none|nothing|no (?:\w+ ){0,3}?(?:information|entries|memories|data|` +
+	nothing = lazy.Compile(`(?i)^\(?(?:none|n/a|nothing|(?:none|nothing|no (?:\w+ ){0,3}?(?:information|entries|memories|data|` +
 		`instructions|relationships))(?: \w+){0,3} (?:found|stored|saved|recorded|available|known))\)?\.?$`)
-	remark = regexp.MustCompile(`(?i)^(?:(?:sure|certainly|of course|absolutely|okay)\b[,!.]|here(?: is| are|['’]s)\b|` +
+	remark = lazy.Compile(`(?i)^(?:(?:sure|certainly|of course|absolutely|okay)\b[,!.]|here(?: is| are|['’]s)\b|` +
 		`below (?:is|are)\b|(?:the|this) list (?:above )?is (?:not |in)?complete\b|` +
 		`(?:I['’]m sorry, but )?I (?:don['’]t|do not) have any (?:\w+ )?memories\b|` +
 		`(?:that|this)(?: is|['’]s) (?:the (?:complete|full|whole)|everything|all)\b|(?:i )?hope (?:this|that) helps)`)
 	// ownEvidence is what "pam export gemini" puts under an entry, whose text is then to be taken as it stands.
-	ownEvidence = regexp.MustCompile(`^\* Evidence: (?:Remembered by .+|Written by the user)\. Date: \[[^\]]+\]\.$`)
+	ownEvidence = lazy.Compile(`^\* Evidence: (?:Remembered by .+|Written by the user)\. Date: \[[^\]]+\]\.$`)
 	// strayBreak is a zero-width space, except in scripts that part their words with it.
-	strayBreak = regexp.MustCompile(`(^|[^\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}])\x{200b}+`)
+	strayBreak = lazy.Compile(`(^|[^\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}])\x{200b}+`)
 	// An offer reads like an instruction, and within the code block it is one.
-	offer = regexp.MustCompile(`(?i)^(?:let me know|would you like|if you(?:['’]d| would)? (?:like|want))\b`)
+	offer = lazy.Compile(`(?i)^(?:let me know|would you like|if you(?:['’]d| would)? (?:like|want))\b`)
 )
 
 // parse reads a list, or says what the text looks like instead.

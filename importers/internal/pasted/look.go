@@ -2,15 +2,16 @@ package pasted
 
 import (
 	"encoding/csv"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/pam/pam/internal/text/lazy"
 )
 
 // looks are the kinds of text that are known by most of their lines.
 var looks = []struct {
 	name string
-	line func() *regexp.Regexp
+	line *lazy.Regexp
 }{
 	{"a page of HTML", pattern(`(?i)^</?(?:html|head|body|div|p|ul|ol|li|span|table|tr|td|a|h\d|script|meta|br)(?:\s[^<>]*)?/?>`)},
 	{"a log", pattern(`^.{0,30}\d\d:\d\d:\d\d.{0,40}?(?:\b(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b|\w\[\d+\]:|\w=\S|` +
@@ -26,15 +27,15 @@ var looks = []struct {
 }
 
 var (
-	markupStart = regexp.MustCompile(`(?i)^<(?:!doctype|html|\?xml|svg)\b`)
-	number      = regexp.MustCompile(`^ *[\d.-]+$`)
-	comment     = regexp.MustCompile(`^(?:#+ |//|/\*|-- |\[[\w.]+\]$)`)
+	markupStart = lazy.Compile(`(?i)^<(?:!doctype|html|\?xml|svg)\b`)
+	number      = lazy.Compile(`^ *[\d.-]+$`)
+	comment     = lazy.Compile(`^(?:#+ |//|/\*|-- |\[[\w.]+\]$)`)
 )
 
 // lookOf names what a text is, if it is plainly no list of memories.
 func lookOf(lines []line) string {
 	lines = slices.DeleteFunc(slices.Clone(lines[:min(len(lines), 200)]), func(ln line) bool {
-		return comment.MatchString(ln.text) || fence.MatchString(ln.text) || rating().MatchString(ln.text)
+		return comment.MatchString(ln.text) || fence.MatchString(ln.text) || rating.MatchString(ln.text)
 	})
 	switch {
 	case len(lines) == 0:
@@ -49,7 +50,7 @@ func lookOf(lines []line) string {
 	for _, look := range looks {
 		matches := 0
 		for _, ln := range lines {
-			if look.line().MatchString(ln.text) && !bullet.MatchString(ln.text) && !ownDatedEntry.MatchString(ln.text) {
+			if look.line.MatchString(ln.text) && !bullet.MatchString(ln.text) && !ownDatedEntry.MatchString(ln.text) {
 				matches++
 			}
 		}

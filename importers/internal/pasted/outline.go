@@ -1,12 +1,12 @@
 package pasted
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/pam/pam/internal/identity"
+	"github.com/pam/pam/internal/text/lazy"
 	"github.com/pam/pam/internal/wording"
 )
 
@@ -38,23 +38,23 @@ var skipReasons = map[role]string{asMarker: markerReason, asRating: ratingReason
 const ratingPattern = `[*_]*{confidence}(?: level| score)?[*_]*\s*[=:：][*_ ]*(?:(?:very )?{level}|[\d.,]+ ?%?)[*_]*`
 
 var (
-	marker = regexp.MustCompile(`^(?:[^\pL\d]*|</[\pL_ -]+>|\[/[\pL_ -]+\]|<!--.*-->|\W*(?:BEGIN|START|END)(?:[-_ ]+[A-Z\d]+)*\W*|` +
+	marker = lazy.Compile(`^(?:[^\pL\d]*|</[\pL_ -]+>|\[/[\pL_ -]+\]|<!--.*-->|\W*(?:BEGIN|START|END)(?:[-_ ]+[A-Z\d]+)*\W*|` +
 		`\W*[A-Z_ -]+[-_ ](?:BEGIN|START|END)\W*|(?i:[-=<\[(*#]+ ?(?:begin|start|end)\b[\w -]{0,30}[-=>\])*#]+|` +
 		`(?:begin|start|end)(?: of)?(?: the)?[-_ ](?:memor(?:y|ies)|list|export)(?: \w+)?\.?|` +
 		`(?:generated|exported|export date|last updated|total (?:entries|memories))(?: on| at)?: [\dTZ:. /-]+))$`)
 	// framed matches a title in brackets, in a tag, or between rules.
-	framed = regexp.MustCompile(`^\**(?:\[+([^\[\]]+)\]+|【([^【】]+)】|<+([\pL_ -]+)(?: \w+="[^"]*")*>+|` +
+	framed = lazy.Compile(`^\**(?:\[+([^\[\]]+)\]+|【([^【】]+)】|<+([\pL_ -]+)(?: \w+="[^"]*")*>+|` +
 		`[-=~─━═—]{2,}\s*(.+?)\s*[-=~─━═—]{2,})[*:：]*$`)
 	// ornament matches what stands around a title: a number, markup, an emoji, a colon.
-	ornament = regexp.MustCompile(`^[^\pL\d]*(?:(?:\d{1,2}|[IVX]{1,4}|[一二三四五六七八九十])[.)、．][^\pL\d]*)?|[\s*_#:：]+$`)
-	tag      = regexp.MustCompile(`^\[([^\[\]]+)\]\s*(?:[-–—:]\s+)?(\S.*)$`)
+	ornament = lazy.Compile(`^[^\pL\d]*(?:(?:\d{1,2}|[IVX]{1,4}|[一二三四五六七八九十])[.)、．][^\pL\d]*)?|[\s*_#:：]+$`)
+	tag      = lazy.Compile(`^\[([^\[\]]+)\]\s*(?:[-–—:]\s+)?(\S.*)$`)
 
 	rating      = pattern(`(?i)^[(\[]?` + ratingPattern + `[)\]]?\.?$`)
 	endRating   = pattern(`(?i)(?:\s+[-–—|])?\s*(?:[(\[]` + ratingPattern + `[)\]]|\bconfidence=\w+)\.?$`)
-	attribute   = regexp.MustCompile(`^\pL+=[\pL\d.]+$`)
-	labelled    = regexp.MustCompile(`^[*_]*([\pL\pM][\pL\pM' ]{0,24}?)[*_ ]*[:：][*_ ]*(.+)$`)
-	closingDate = regexp.MustCompile(`[*_ ]*[\pL\pM]+[*_ ]*[:：][*_ ]*\[?([^\[\]:："”»」]+?)\]?[.。]?$`)
-	quotation   = regexp.MustCompile(`["“„«「『].+["”“»」』]`)
+	attribute   = lazy.Compile(`^\pL+=[\pL\d.]+$`)
+	labelled    = lazy.Compile(`^[*_]*([\pL\pM][\pL\pM' ]{0,24}?)[*_ ]*[:：][*_ ]*(.+)$`)
+	closingDate = lazy.Compile(`[*_ ]*[\pL\pM]+[*_ ]*[:：][*_ ]*\[?([^\[\]:："”»」]+?)\]?[.。]?$`)
+	quotation   = lazy.Compile(`["“„«「『].+["”“»」』]`)
 
 	evidenceLabel = pattern(`(?i)^{evidence}$`)
 	dateWord      = pattern(`(?i)^{date}$`)
@@ -65,14 +65,14 @@ var (
 	talk          = pattern(`(?i){talk}`)
 
 	// statement matches the start of a fact that leaves its subject out, or names it in another language.
-	statement = regexp.MustCompile(`(?i)^(?:(?:has|is|was|likes|loves|lives|works|prefers|owns|uses|wants|speaks|keeps|always|never|` +
+	statement = lazy.Compile(`(?i)^(?:(?:has|is|was|likes|loves|lives|works|prefers|owns|uses|wants|speaks|keeps|always|never|` +
 		`der (?:be)?nutzer|el usuario|o usuário|пользователь) |l['’]ut(?:ilisateur|ente) |用户|ユーザーは|사용자는)`)
 	// statistic matches what ChatGPT notes of a device and of its use, where no heading says so.
-	statistic = regexp.MustCompile(`(?i)^(?:(?:the )?user(?:['’]s)? (?:.{0,20}(?:device pixel ratio|(?:screen|page) dimensions|` +
+	statistic = lazy.Compile(`(?i)^(?:(?:the )?user(?:['’]s)? (?:.{0,20}(?:device pixel ratio|(?:screen|page) dimensions|` +
 		`average (?:conversation depth|message length)|local hour) (?:is|are) .{0,12}\d|account is \d+ weeks old|` +
 		`is active \d+ days? in the last|is currently using .{0,20}user agent)|time since user arrived on the page|` +
 		`\d+% of previous conversations were|in the last \d+ messages, top topics)`)
-	ownName = regexp.MustCompile(`(?i)^(?:the )?user['’]s name is `)
+	ownName = lazy.Compile(`(?i)^(?:the )?user['’]s name is `)
 )
 
 // An outline gives the lines of a text their roles.
@@ -88,7 +88,7 @@ func assignRoles(lines []line) {
 	o := outline{lines: lines, listed: make([]bool, len(lines)), quoting: map[string]int{}}
 	for i, ln := range lines {
 		lines[i].outlined = true
-		o.listed[i] = isItem(ln) || unknownLabel().MatchString(ln.text)
+		o.listed[i] = isItem(ln) || unknownLabel.MatchString(ln.text)
 		if match := labelled.FindStringSubmatch(ln.body()); match != nil && quotation.MatchString(match[2]) {
 			o.quoting[match[1]]++
 		}
@@ -110,14 +110,14 @@ func (o outline) findFraming() {
 		label := labelled.FindStringSubmatch(body)
 		switch {
 		case escaped:
-		case rating().MatchString(body), beneath && o.listed[parent] && !nested && attribute.MatchString(body):
+		case rating.MatchString(body), beneath && o.listed[parent] && !nested && attribute.MatchString(body):
 			ln.role = asRating
 			o.closeItem(parent, i)
-		case label != nil && originLabel().MatchString(label[1]):
+		case label != nil && originLabel.MatchString(label[1]):
 			ln.role, ln.title = asOrigin, label[2]
 		case label != nil && (nested || beneath && o.listed[parent]) && o.isEvidence(label[1], label[2], nested):
 			ln.role, ln.title = asEvidence, label[2]
-			if dateWord().MatchString(label[1]) {
+			if dateWord.MatchString(label[1]) {
 				ln.title = body
 			}
 		case nested && !bullet.MatchString(ln.text) && (!o.listed[i] || ln.text[0] != '[') && !marker.MatchString(ln.text):
@@ -131,7 +131,7 @@ func (o outline) findFraming() {
 			}
 		case !o.listed[i] && marker.MatchString(ln.text):
 			ln.role, parent = asMarker, -1
-		case nothingWord().MatchString(body):
+		case nothingWord.MatchString(body):
 			ln.role = asRemark
 		case o.takeHeading(i):
 			parent = -1
@@ -171,13 +171,13 @@ func (o outline) closeItem(item, end int) {
 
 // isEvidence knows a label by its word or, in any language, by a quotation with a date or under the same label as others.
 func (o outline) isEvidence(label, text string, nested bool) bool {
-	if dateWord().MatchString(label) {
+	if dateWord.MatchString(label) {
 		_, _, dated := cutClosingDate(label + ": " + text)
 		return dated
 	}
 	_, _, dated := cutClosingDate(text)
 	quotes := quotation.MatchString(text)
-	return evidenceLabel().MatchString(label) && (nested || quotes || dated) ||
+	return evidenceLabel.MatchString(label) && (nested || quotes || dated) ||
 		quotes && (dated || nested && o.quoting[label] > 1) || nested && dated && strings.Contains(text, "[")
 }
 
@@ -187,7 +187,7 @@ func cutClosingDate(text string) (when date, rest string, ok bool) {
 		if when, ok := parseDate(match[1]); ok {
 			return when, strings.TrimSuffix(text, match[0]), true
 		}
-		if unknownWord().MatchString(match[1]) {
+		if unknownWord.MatchString(match[1]) {
 			return date{}, strings.TrimSuffix(text, match[0]), true
 		}
 	}
@@ -238,7 +238,7 @@ func (o outline) findBareHeadings() {
 	for _, i := range found {
 		first := o.lines[i+1].body()
 		_, _, dated := cutDate(first)
-		if dated || unknownLabel().MatchString(first) || headings+len(found) > 1 && (endsSentence(first) || length(first) > 2) {
+		if dated || unknownLabel.MatchString(first) || headings+len(found) > 1 && (endsSentence(first) || length(first) > 2) {
 			o.lines[i].role, o.lines[i].title = asHeading, ornament.ReplaceAllString(o.lines[i].text, "")
 		}
 	}
@@ -273,7 +273,7 @@ func (o outline) findRemarks() {
 		trails := closes && !underHeading && o.lines[start].afterBlank
 		for i := start; i < end; i++ {
 			ln := &o.lines[i]
-			speaks := talk().MatchString(ln.text) || opens && strings.ContainsAny(ln.text, "!！")
+			speaks := talk.MatchString(ln.text) || opens && strings.ContainsAny(ln.text, "!！")
 			isRemark := false
 			switch {
 			case isStatement(ln.text) || o.looksLikeHeading(i) && !speaks:
@@ -302,7 +302,7 @@ func (o outline) isDated(i int) bool {
 
 // tidy takes the framing off an entry's own line: an unknown date in another language, a heading as a tag, a rating.
 func (e *entry) tidy() {
-	e.text = unknownLabel().ReplaceAllString(e.text, "")
+	e.text = unknownLabel.ReplaceAllString(e.text, "")
 	if match := tag.FindStringSubmatch(e.text); match != nil && isKnownHeading(match[1]) && match[2][0] != '(' {
 		project := e.section.project
 		e.section, e.text = translatedSection(match[1]), match[2]
@@ -312,7 +312,7 @@ func (e *entry) tidy() {
 		}
 	}
 	if endsIn(e.text, ")].") || strings.Contains(e.text, "=") {
-		e.text = endRating().ReplaceAllString(e.text, "")
+		e.text = endRating.ReplaceAllString(e.text, "")
 	}
 }
 

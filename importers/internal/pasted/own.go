@@ -4,13 +4,14 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/pam/pam/internal/text/lazy"
 	"github.com/pam/pam/internal/wording"
 )
 
-var ownDatedEntry = regexp.MustCompile(`^\[(?:\d{4}-\d\d-\d\d|unknown)\] - `)
+var ownDatedEntry = lazy.Compile(`^\[(?:\d{4}-\d\d-\d\d|unknown)\] - `)
 
 // ownMessageHead matches the lines that "pam export" puts above the entries of a message.
-var ownMessageHead = regexp.MustCompile(`(?m)^(?:===== Message \d+ of \d+ =====|` + regexp.QuoteMeta(wording.SaveRequest) + `)[ \r]*$`)
+var ownMessageHead = lazy.Compile(`(?m)^(?:===== Message \d+ of \d+ =====|` + regexp.QuoteMeta(wording.SaveRequest) + `)[ \r]*$`)
 
 // cutLaterLines blanks the indented lines in a text that "pam export" wrote, and returns them by the number of their entry's line.
 // Any other text stays as it is: its nested lines must split as they always have, or importing it again would double them.

@@ -4,11 +4,11 @@ package pasted
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
 	"github.com/pam/pam/importers/internal/source"
 	"github.com/pam/pam/internal/jsonedit"
+	"github.com/pam/pam/internal/text/lazy"
 	"github.com/pam/pam/internal/wording"
 	"github.com/pam/pam/schemas"
 )
@@ -31,7 +31,7 @@ const sourceName, version = "text", "2026.12"
 // unknownPlatform is the specification's name for what a person entered.
 const unknownPlatform = "manual"
 
-var surelyAList = regexp.MustCompile(`(?im)^\s*(?:[-*•]|\d+\.)?\s*\[(?:\d{4}-\d\d-\d\d|unknown)\](?:\.| [-–—]) |^\W*imported from:|` +
+var surelyAList = lazy.Compile(`(?im)^\s*(?:[-*•]|\d+\.)?\s*\[(?:\d{4}-\d\d-\d\d|unknown)\](?:\.| [-–—]) |^\W*imported from:|` +
 	`^# (?:model set context|assistant response preferences|helpful user insights)`)
 
 func recognise(file *source.File) source.Match {
@@ -50,7 +50,7 @@ func recognise(file *source.File) source.Match {
 }
 
 // pastedJSON matches JSON that is in a fence, or has a key that only a list of memories has.
-var pastedJSON = regexp.MustCompile("(?im)^```\\w*\\s+[\\[{]|" +
+var pastedJSON = lazy.Compile("(?im)^```\\w*\\s+[\\[{]|" +
 	`"(?:memories|model.set.context|assistant.response.preferences|helpful.user.insights)"\s*:`)
 
 func isJSONList(file *source.File) bool {
@@ -59,7 +59,7 @@ func isJSONList(file *source.File) bool {
 }
 
 // admitsMore matches an assistant's remark, on a line that is no entry, that its list is not whole.
-var admitsMore = regexp.MustCompile(`(?im)^(?:no[,.] )?(?:this|that|the list|there)\b.{0,30}` +
+var admitsMore = lazy.Compile(`(?im)^(?:no[,.] )?(?:this|that|the list|there)\b.{0,30}` +
 	`\b(?:incomplete|not (?:the )?(?:complete|everything|all)|(?:are|is) more)\b`)
 
 func read(in *source.Input, out source.Sink) error {

@@ -2,10 +2,9 @@ package pasted
 
 import (
 	_ "embed"
-	"regexp"
 	"strings"
-	"sync"
 
+	"github.com/pam/pam/internal/text/lazy"
 	"github.com/pam/pam/schemas"
 )
 
@@ -25,16 +24,16 @@ func words(groups ...string) string {
 	return "(?:" + strings.ReplaceAll(strings.Join(patterns, "|"), "_", " ") + ")"
 }
 
-// pattern compiles an expression when it is first used, since most commands read no list. {group} stands for that group's words.
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(groupName.ReplaceAllStringFunc(expression, func(name string) string {
+// pattern takes an expression in which {group} stands for that group's words.
+func pattern(expression string) *lazy.Regexp {
+	return lazy.Build(func() string {
+		return groupName.ReplaceAllStringFunc(expression, func(name string) string {
 			return words(strings.Split(name[1:len(name)-1], ",")...)
-		}))
+		})
 	})
 }
 
-var groupName = regexp.MustCompile(`\{[a-z,]{4,}\}`)
+var groupName = lazy.Compile(`\{[a-z,]{4,}\}`)
 
 const headingGroups = "instruction,identity,relationship,event,preference,project,goal,skill,context,untyped"
 
@@ -43,11 +42,11 @@ var (
 	onlyJoiningWords = pattern(`(?i)^(?:{joining}[ ,&]*)+$`)
 	usageHeading     = pattern(`(?i)^{usage}$`)
 	// translation matches the brackets of "身份 (Identity)".
-	translation = regexp.MustCompile(`\s*[(（][^()（）]*[)）]$`)
+	translation = lazy.Compile(`\s*[(（][^()（）]*[)）]$`)
 )
 
 var translatedKinds = []struct {
-	words func() *regexp.Regexp
+	words *lazy.Regexp
 	kind  schemas.MemoryType
 	broad bool
 }{
@@ -65,20 +64,20 @@ var translatedKinds = []struct {
 // isKnownHeading reports whether a title consists of nothing but the words of headings.
 func isKnownHeading(title string) bool {
 	title = translation.ReplaceAllString(title, "")
-	return len(title) < 120 && (headingWords.MatchString(title) || usageHeading().MatchString(title) ||
-		onlyHeadingWords().MatchString(title) && !onlyJoiningWords().MatchString(title))
+	return len(title) < 120 && (headingWords.MatchString(title) || usageHeading.MatchString(title) ||
+		onlyHeadingWords.MatchString(title) && !onlyJoiningWords.MatchString(title))
 }
 
 // translatedSection is sectionOf in all the languages of words.txt.
 func translatedSection(title string) section {
 	s := sectionOf(title)
-	s.usage = usageHeading().MatchString(title)
+	s.usage = usageHeading.MatchString(title)
 	// A stem within a longer word or title may mean anything, unless the script has no spaces to show that.
 	if s.kind != "" || s.project != "" || !isKnownHeading(title) && !unspaced.MatchString(title) || headingWords.MatchString(title) {
 		return s
 	}
 	for _, known := range translatedKinds {
-		if known.words().MatchString(strings.ToLower(title)) {
+		if known.words.MatchString(strings.ToLower(title)) {
 			s.kind, s.broad = known.kind, known.broad
 			break
 		}
@@ -86,7 +85,7 @@ func translatedSection(title string) section {
 	return s
 }
 
-var unspaced = regexp.MustCompile(`[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]`)
+var unspaced = lazy.Compile(`[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]`)
 
 // length counts a text's words, with two characters to a word in a script without spaces.
 func length(text string) int {

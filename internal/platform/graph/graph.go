@@ -6,7 +6,6 @@ package graph
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/pam/pam/internal/identity"
 	"github.com/pam/pam/internal/platform/roundtrip"
+	"github.com/pam/pam/internal/text/lazy"
 	"github.com/pam/pam/schemas"
 )
 
@@ -52,10 +52,10 @@ type Graph struct {
 }
 
 var (
-	ownerName      = regexp.MustCompile(`(?i)^(?:(?:(?:default|the|current|primary)[ _-]?)?user|me|myself)$`)
-	ownerType      = regexp.MustCompile(`(?i)^(?:(?:default|primary)[ _-]?)?(?:user|self)$`)
-	projectType    = regexp.MustCompile(`(?i)(?:^|[ _-])project$`)
-	joinedCapitals = regexp.MustCompile(`^\p{Lu}[^_\s]*(?:_[\p{Lu}\d][^_\s]*)+$`)
+	ownerName      = lazy.Compile(`(?i)^(?:(?:(?:default|the|current|primary)[ _-]?)?user|me|myself)$`)
+	ownerType      = lazy.Compile(`(?i)^(?:(?:default|primary)[ _-]?)?(?:user|self)$`)
+	projectType    = lazy.Compile(`(?i)(?:^|[ _-])project$`)
+	joinedCapitals = lazy.Compile(`^\p{Lu}[^_\s]*(?:_[\p{Lu}\d][^_\s]*)+$`)
 )
 
 // New finds the person among the entities: by one of the names given, by a name such as "default_user",

@@ -1,9 +1,9 @@
 package graph
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/pam/pam/internal/text/lazy"
 	"github.com/pam/pam/schemas"
 )
 
@@ -14,26 +14,26 @@ const roles = `(?:best |close |older |younger |ex |step|grand)?(?:sister|brother
 // phrasings make an English sentence of a relation's words. The first that matches counts. Words
 // that match none are taken for a verb, as the server asks, and so are those of other languages.
 var phrasings = []struct {
-	words *regexp.Regexp
+	words *lazy.Regexp
 	// sentence has {from} and {to} for the ends, and {1} for the group of words.
 	sentence string
 	isRole   bool
 }{
-	{regexp.MustCompile(`^(?:is )?(?:an? |the )?(` + roles + `) (?:of|to)$`), "{from} is {to}'s {1}", true},
-	{regexp.MustCompile(`^has (?:an? )?(` + roles + `)$`), "{to} is {from}'s {1}", true},
+	{lazy.Compile(`^(?:is )?(?:an? |the )?(` + roles + `) (?:of|to)$`), "{from} is {to}'s {1}", true},
+	{lazy.Compile(`^has (?:an? )?(` + roles + `)$`), "{to} is {from}'s {1}", true},
 	// A bare noun does not say which of the two has the role.
-	{regexp.MustCompile(`^(` + roles + `)$`), "{from} is connected to {to} ({1})", true},
-	{regexp.MustCompile(`^(?:is )?(` + roles + `s? with|(?:married|engaged) to)$`), "{from} is {1} {to}", true},
-	{regexp.MustCompile(`^(?:is )?((?:member|employee|user|fan|customer) of)$`), "{from} is {a} {1} {to}", false},
-	{regexp.MustCompile(`^((?:is|are|was|were|has|had|can|will|\S*[^s ]s)(?: .*)?)$`), "{from} {1} {to}", false},
-	{regexp.MustCompile(`^(born .*)$`), "{from} was {1} {to}", false},
-	{regexp.MustCompile(`^(.* (?:of|by)|\S+ing(?: .*)?|(?:located|based|interested|related|connected|employed|involved|skilled|enrolled|` +
+	{lazy.Compile(`^(` + roles + `)$`), "{from} is connected to {to} ({1})", true},
+	{lazy.Compile(`^(?:is )?(` + roles + `s? with|(?:married|engaged) to)$`), "{from} is {1} {to}", true},
+	{lazy.Compile(`^(?:is )?((?:member|employee|user|fan|customer) of)$`), "{from} is {a} {1} {to}", false},
+	{lazy.Compile(`^((?:is|are|was|were|has|had|can|will|\S*[^s ]s)(?: .*)?)$`), "{from} {1} {to}", false},
+	{lazy.Compile(`^(born .*)$`), "{from} was {1} {to}", false},
+	{lazy.Compile(`^(.* (?:of|by)|\S+ing(?: .*)?|(?:located|based|interested|related|connected|employed|involved|skilled|enrolled|` +
 		`assigned|associated|affiliated|written|built|hosted|deployed|used|allergic|responsible|similar|familiar|fluent|` +
 		`proficient|expert|compatible|dependent) .*)$`), "{from} is {1} {to}", false},
-	{regexp.MustCompile(`^(.*)$`), "{from} {1} {to}", false},
+	{lazy.Compile(`^(.*)$`), "{from} {1} {to}", false},
 }
 
-var camelHump = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
+var camelHump = lazy.Compile(`(\p{Ll})(\p{Lu})`)
 
 // statement words a relation. One that touches the person is about them, and any other is about where it starts.
 func (g *Graph) statement(line *Line) (m schemas.Memory) {

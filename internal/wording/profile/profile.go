@@ -3,12 +3,12 @@ package profile
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/pam/pam/internal/identity"
+	"github.com/pam/pam/internal/text/lazy"
 	"github.com/pam/pam/internal/wording"
 	"github.com/pam/pam/schemas"
 )
@@ -23,7 +23,7 @@ func TypeOf(attribute string) schemas.MemoryType {
 	return wording.Classify(identity.Label(attribute))
 }
 
-var keyAndValue = regexp.MustCompile(`(?is)^(?:(?:my|their|(?:the )?user['’]s) )?(.+?)(?::| is| are)\s+(.+)$`)
+var keyAndValue = lazy.Compile(`(?is)^(?:(?:my|their|(?:the )?user['’]s) )?(.+?)(?::| is| are)\s+(.+)$`)
 
 // Said reads what a person gives for a key: a bare value, which gains a label,
 // or a statement such as "My time zone is UTC", which stays as it is.

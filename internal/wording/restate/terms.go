@@ -2,7 +2,6 @@ package restate
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"golang.org/x/text/width"
 
 	"github.com/pam/pam/internal/canon"
+	"github.com/pam/pam/internal/text/lazy"
 	"github.com/pam/pam/internal/wording"
 )
 
@@ -39,11 +39,11 @@ func (c clause) has(t term) bool { return slices.ContainsFunc(c, t.is) }
 
 var (
 	// dateNote is a date that an export or an assistant has put beside a memory.
-	dateNote = regexp.MustCompile(`(?i)[(\[](?:as of|noted|said|saved|learned|recorded)\b[^()\[\]]{0,60}[)\]]|` +
+	dateNote = lazy.Compile(`(?i)[(\[](?:as of|noted|said|saved|learned|recorded)\b[^()\[\]]{0,60}[)\]]|` +
 		`^\[(?:\d{4}-\d\d-\d\d|unknown)\]|\bas of (?:\d{4}(?:-\d\d){0,2}|\pL+ \d{4})`)
-	token     = regexp.MustCompile(`\B-\d+(?:[.,:]\d+)*|\d+(?:[.,:/-]\d+)*(?:(?:st|nd|rd|th)\b)?|[\pL\pM]+[+#]*|[.!?](?:\s|$)|[^\s.!?]`)
-	fence     = regexp.MustCompile("(?m)^[ \t]*```\\w*$")
-	thousands = regexp.MustCompile(`^\d{1,3}(?:,\d{3})+$`)
+	token     = lazy.Compile(`\B-\d+(?:[.,:]\d+)*|\d+(?:[.,:/-]\d+)*(?:(?:st|nd|rd|th)\b)?|[\pL\pM]+[+#]*|[.!?](?:\s|$)|[^\s.!?]`)
+	fence     = lazy.Compile("(?m)^[ \t]*```\\w*$")
+	thousands = lazy.Compile(`^\d{1,3}(?:,\d{3})+$`)
 )
 
 // tokensOf returns words, numbers and signs. Each letter of an unspaced script is a word, but for Japanese endings.

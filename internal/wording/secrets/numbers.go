@@ -1,28 +1,29 @@
 package secrets
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/pam/pam/internal/text/lazy"
 )
 
 var numberLabels = indexLabels("number")
 
 // numberShapes need no label.
 var numberShapes = []rule{
-	{pattern: regexp.MustCompile(`\b(\d{3}-\d{2}-\d{4}|\d{3}\.\d{3}\.\d{3}-\d{2}|\d{3}-\d{3}-\d{3} \d{2}|756\.\d{4}\.\d{4}\.\d{2}|` +
+	{pattern: lazy.Compile(`\b(\d{3}-\d{2}-\d{4}|\d{3}\.\d{3}\.\d{3}-\d{2}|\d{3}-\d{3}-\d{3} \d{2}|756\.\d{4}\.\d{4}\.\d{2}|` +
 		`\d\d[01]\d[0-3]\d-[1-4]\d{6}|[A-Z]{6}\d\d[A-EHLMPRST]\d\d[A-Z]\d{3}[A-Z]|[A-CEGHJ-PR-TW-Z]{2}(?: \d\d){3} [A-D])(?:$|[^\w-])`)},
-	{pattern: regexp.MustCompile(`\b([XYZ\d]\d{7}-?[A-Z])\b`), confirm: isSpanishID},
-	{pattern: regexp.MustCompile(`\b([1-8]\d{5}(?:19|20)\d\d[01]\d[0-3]\d{4}[\dXx])\b`), confirm: isChineseID},
+	{pattern: lazy.Compile(`\b([XYZ\d]\d{7}-?[A-Z])\b`), confirm: isSpanishID},
+	{pattern: lazy.Compile(`\b([1-8]\d{5}(?:19|20)\d\d[01]\d[0-3]\d{4}[\dXx])\b`), confirm: isChineseID},
 }
 
 var (
-	ibanShape = regexp.MustCompile(`(?i)\b[a-z]{2}\d\d(?:[ -]?[a-z\d]){11,30}`)
+	ibanShape = lazy.Compile(`(?i)\b[a-z]{2}\d\d(?:[ -]?[a-z\d]){11,30}`)
 	// labelledNumber matches groups of digits, with the capitals that many documents put among them.
-	labelledNumber = regexp.MustCompile(`^["'“«「]?((?:[A-Z]{1,3}[ -])?[A-Za-z]{0,9}\d[A-Za-z\d]*` +
+	labelledNumber = lazy.Compile(`^["'“«「]?((?:[A-Z]{1,3}[ -])?[A-Za-z]{0,9}\d[A-Za-z\d]*` +
 		`(?:[ ./-][A-Z]{0,4}\d[A-Z\d]*)*(?:[ -][A-DXK]\b)?)`)
-	dateOrSum = regexp.MustCompile(`^(?:\d{4}[./-]\d\d?(?:[./-]\d\d?)?|(?:\d\d?[./-]){1,2}(?:\d\d|\d{4})|\d{4}[-/]\d{4}|\d+\.\d\d)$`)
+	dateOrSum = lazy.Compile(`^(?:\d{4}[./-]\d\d?(?:[./-]\d\d?)?|(?:\d\d?[./-]){1,2}(?:\d\d|\d{4})|\d{4}[-/]\d{4}|\d+\.\d\d)$`)
 )
 
 // numbers returns the places of the bank account and identity numbers in a text without Markdown.

@@ -3,11 +3,12 @@
 package secrets
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/pam/pam/internal/text/lazy"
 )
 
 // HeldBack is the reason that is given for leaving out a text that holds a secret.
@@ -21,7 +22,7 @@ type span struct{ start, end int }
 
 // A rule's pattern captures a value in its first group, which confirm checks.
 type rule struct {
-	pattern *regexp.Regexp
+	pattern *lazy.Regexp
 	confirm func(value string) bool
 	// clues spare the slow pattern: each match holds one of them.
 	clues []string
@@ -41,19 +42,19 @@ func (r rule) find(text string) (found []span) {
 
 // formats are the secrets that need no label.
 var formats = []rule{
-	{pattern: regexp.MustCompile(`(?s)(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\s*(?:\\n)?[\w+/]+(?:[\w+/]{16}|\r?\n|$|-Type:|: ).*?` +
+	{pattern: lazy.Compile(`(?s)(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\s*(?:\\n)?[\w+/]+(?:[\w+/]{16}|\r?\n|$|-Type:|: ).*?` +
 		`(?:-----END [A-Z ]+-----|$))`), clues: []string{"PRIVATE KEY"}},
-	{pattern: regexp.MustCompile(`\b((?:sk|xai|gsk|glpat|hf|npm|pplx|pypi|whsec|shpat|dop)[-_][A-Za-z0-9_-]{16,})`), confirm: hasKeyBody,
+	{pattern: lazy.Compile(`\b((?:sk|xai|gsk|glpat|hf|npm|pplx|pypi|whsec|shpat|dop)[-_][A-Za-z0-9_-]{16,})`), confirm: hasKeyBody,
 		clues: strings.Fields("sk- sk_ xai- xai_ glpat hf- hf_ npm- npm_ pplx- pypi- whsec_ shpat_ dop_")},
-	{pattern: regexp.MustCompile(`\b((?:[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|xox[abprs]-|AIza|GOCSPX-|AGE-SECRET-KEY-)[\w-]{10,})`),
+	{pattern: lazy.Compile(`\b((?:[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|xox[abprs]-|AIza|GOCSPX-|AGE-SECRET-KEY-)[\w-]{10,})`),
 		clues: strings.Fields("k_live_ k_test_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ xox AIza GOCSPX- AGE-SECRET-KEY-")},
-	{pattern: regexp.MustCompile(`\b((?:AKIA|ASIA)[A-Z0-9]{16}|SG\.[\w-]{20,}\.[\w-]{20,}|\d{8,10}:AA[\w-]{30,})\b`),
+	{pattern: lazy.Compile(`\b((?:AKIA|ASIA)[A-Z0-9]{16}|SG\.[\w-]{20,}\.[\w-]{20,}|\d{8,10}:AA[\w-]{30,})\b`),
 		clues: []string{"AKIA", "ASIA", "SG.", ":AA"}},
-	{pattern: regexp.MustCompile(`\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})`), clues: []string{"eyJ"}},
-	{pattern: regexp.MustCompile(`(?i)\b(?:bearer|authorization: basic) ([\w.+/=~-]{15,}[\w=])`), confirm: madeUp,
+	{pattern: lazy.Compile(`\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})`), clues: []string{"eyJ"}},
+	{pattern: lazy.Compile(`(?i)\b(?:bearer|authorization: basic) ([\w.+/=~-]{15,}[\w=])`), confirm: madeUp,
 		clues: []string{"earer ", "EARER ", ": Basic ", ": basic "}},
-	{pattern: regexp.MustCompile(`(?:hooks\.slack\.com/services|discord\.com/api/webhooks)/([\w/-]{20,})`), clues: []string{"hooks"}},
-	{pattern: regexp.MustCompile(`://[^\s:/@]*:([^\s/]+)@`), clues: []string{"://"}, confirm: func(value string) bool {
+	{pattern: lazy.Compile(`(?:hooks\.slack\.com/services|discord\.com/api/webhooks)/([\w/-]{20,})`), clues: []string{"hooks"}},
+	{pattern: lazy.Compile(`://[^\s:/@]*:([^\s/]+)@`), clues: []string{"://"}, confirm: func(value string) bool {
 		return !refersToSecret.MatchString(value) && !listed("remark", value)
 	}},
 }
@@ -67,11 +68,11 @@ func hasKeyBody(key string) bool {
 
 var (
 	secretLabels = indexLabels("password", "passphrase", "key", "token", "pin", "code", "seed")
-	card         = rule{confirm: passesLuhn, pattern: regexp.MustCompile(`(?:^|[^\w+./=-]|\pL[.=])` +
+	card         = rule{confirm: passesLuhn, pattern: lazy.Compile(`(?:^|[^\w+./=-]|\pL[.=])` +
 		`((?:2[2-7]|35|[4-6]\d)\d\d(?:[ .-]?\d{4}){3}|` +
 		`3[47]\d\d[ -]?\d{6}[ -]?\d{5}|3[068]\d\d[ -]?\d{6}[ -]?\d{4}|4\d{12}|[456]\d{18})\b`)}
 	// valueFirst matches the start of "otter24 is my password".
-	valueFirst = regexp.MustCompile(`([^\s"'“]{6,}?)["'”]? (?:is|as) (?:my|the|their|his|her|our) (?:\S+ ){0,2}$`)
+	valueFirst = lazy.Compile(`([^\s"'“]{6,}?)["'”]? (?:is|as) (?:my|the|their|his|her|our) (?:\S+ ){0,2}$`)
 )
 
 // find returns the places of the secrets in a text without Markdown.

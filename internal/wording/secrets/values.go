@@ -1,13 +1,14 @@
 package secrets
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/google/uuid"
+
+	"github.com/pam/pam/internal/text/lazy"
 )
 
 // secret returns the secret that begins at a place, or an empty span.
@@ -140,7 +141,7 @@ func (p place) passphrase() span {
 	return list
 }
 
-var listedWord = regexp.MustCompile(`^(?:,? +|,|\n)?(?:\d{1,2}[.)] ?)?([a-z]{3,10})\b`)
+var listedWord = lazy.Compile(`^(?:,? +|,|\n)?(?:\d{1,2}[.)] ?)?([a-z]{3,10})\b`)
 
 // wordList returns a run of at least so many words that has no grammar, as a recovery phrase has none.
 func (p place) wordList(least int) span {
@@ -176,17 +177,17 @@ func quotation(text string) (span, bool) {
 
 var (
 	// refersToSecret matches what stands in for a secret: a variable, a call, a path, an address, a mask or our own mark.
-	refersToSecret = regexp.MustCompile(`^(?:[\[<{]|\$[{(]|\$[A-Za-z_]+$|%\w+%?$|[*•xX.…]+$|[A-Z][A-Z0-9]*(?:_[A-Z][A-Z0-9]*)+$|` +
+	refersToSecret = lazy.Compile(`^(?:[\[<{]|\$[{(]|\$[A-Za-z_]+$|%\w+%?$|[*•xX.…]+$|[A-Z][A-Z0-9]*(?:_[A-Z][A-Z0-9]*)+$|` +
 		`[a-z_][A-Za-z_.]*[(\[]|[A-Za-z_]+(?:\.[A-Za-z_][A-Za-z0-9_]*){2,}$|\w+://|` +
 		`(?:~|\.\.?)?/[a-z.]+/|[\w.+-]+@[\w-]+\.[a-z.]+$|(?i:your)[-_ ])`)
 	// technical matches the names, versions, dates and measures that mix letters and digits without being made up.
-	technical = regexp.MustCompile(`(?i)^(?:(?:sha|md|aes|rsa|ed|x|hs|rs|es|base|utf|oauth|wpa|tls|pbkdf|argon|fido|pkcs|iso|rfc|nist|` +
+	technical = lazy.Compile(`(?i)^(?:(?:sha|md|aes|rsa|ed|x|hs|rs|es|base|utf|oauth|wpa|tls|pbkdf|argon|fido|pkcs|iso|rfc|nist|` +
 		`ipv|chacha|secp)[-#]?\d+(?:id|i|d|url|k1|r1)?(?:-\w+)*|` +
 		`(?:1password|keepass(?:xc|2)?|bitwarden|lastpass|dashlane|[2m]fa)(?:-\pL+)?|` +
 		`v?\d+(?:[./-]\d+)+|\d+\+?(?:-\pL+)+|\d+(?:st|nd|rd|th|bit|chars?))$`)
 	// keyed matches a code with a keypad's other keys, or the three turns of a dial.
-	keyed      = regexp.MustCompile(`^(?:[#*]\d{3,10}[#*]?|\d{3,10}[#*]|\d\d?-\d\d?-\d\d?)$`)
-	commitHash = regexp.MustCompile(`^[0-9a-f]{40}$`)
+	keyed      = lazy.Compile(`^(?:[#*]\d{3,10}[#*]?|\d{3,10}[#*]|\d\d?-\d\d?-\d\d?)$`)
+	commitHash = lazy.Compile(`^[0-9a-f]{40}$`)
 )
 
 func mixed(word string) bool {

@@ -1,12 +1,12 @@
 package topic
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/pam/pam/internal/identity"
+	"github.com/pam/pam/internal/text/lazy"
 )
 
 // inText guesses the topics of a text, which may be none. What excuses a word in one sentence does not reach the next.
@@ -175,7 +175,7 @@ func unexplained(found []match) bool {
 }
 
 // bareSum is a round number in thousands that counts nothing: "6,000 from a builder", but not "6,000 rows".
-var bareSum = regexp.MustCompile(`\d[,.]\d[05]0(?:[.,;]? *$| (?:from|a|per|on|in|for|to|at|each|and)\b)`)
+var bareSum = lazy.Compile(`\d[,.]\d[05]0(?:[.,;]? *$| (?:from|a|per|on|in|for|to|at|each|and)\b)`)
 
 // hasAmount looks for a currency's sign or name with a number, and for a number such as 85k.
 func hasAmount(text string, found []match, words string) bool {
