@@ -11,6 +11,8 @@ import (
 
 	"github.com/pam/pam/internal/memory/lifecycle"
 	bt "github.com/pam/pam/internal/testkit/bundletest"
+	"github.com/pam/pam/internal/testkit/testenv"
+	"github.com/pam/pam/internal/text/plain"
 	"github.com/pam/pam/schemas"
 )
 
@@ -18,12 +20,15 @@ import (
 type scenario struct {
 	// line has OUT for the output, LAB for the folder of inputs, and SERVER for a model's endpoint.
 	line, output string
+	// call is what a server is asked to do: the name of a tool or of one of the page's calls, and its arguments.
+	// The page makes the call prelude before it, undisturbed.
+	call, prelude string
 	// exists is whether the output is there already, and isFile whether it is no bundle.
 	exists, isFile bool
 
 	lab *lab
-	// start is the folder that each trial begins as a copy of.
-	start string
+	// dir holds the trials, and start is the folder that each begins as a copy of.
+	dir, start string
 	// before and after are the output's two whole states.
 	before, after string
 	// stale is the text of the one invalid bundle, which is there to be fixed.
@@ -32,8 +37,12 @@ type scenario struct {
 	steps int
 }
 
+// scenarios has each command with all its outputs if tests are exhaustive. Otherwise the commands take the outputs in turn.
 func scenarios() (all []*scenario) {
 	add := func(s scenario, outputs ...string) {
+		if !testenv.Exhaustive() {
+			outputs = []string{outputs[len(all)%len(outputs)]}
+		}
 		for _, s.output = range outputs {
 			all = append(all, new(s))
 		}
@@ -56,12 +65,33 @@ func scenarios() (all []*scenario) {
 	add(scenario{line: "export claude LAB/chatgpt -o OUT", isFile: true}, "claude.txt")
 	add(scenario{line: "export agents LAB/newer -o OUT", exists: true, isFile: true}, "AGENTS.md")
 	add(scenario{line: "keygen -o OUT", isFile: true}, "key.pem")
+	add(scenario{line: "forget tea-1 OUT", exists: true}, "b.zip")
+	add(scenario{line: "forget --purge pots OUT", exists: true}, "b")
+	add(scenario{line: "extract OUT --endpoint SERVER --model m", exists: true}, "b")
+	add(scenario{line: "export project LAB/project --project Market -o OUT"}, "market")
+	add(scenario{line: "mcp install cursor LAB/newer --read-only", exists: true, isFile: true}, ".cursor/mcp.json")
+	add(scenario{line: "mcp install gemini-cli --remove", exists: true, isFile: true}, ".gemini/settings.json")
+	add(scenario{line: "mcp OUT", call: `remember {"text":"Sings"}`, exists: true}, "b", "b.age")
+	add(scenario{line: "mcp OUT", call: `forget {"id":"tea-1"}`, exists: true}, "b")
+
+	const open = "open OUT --no-browser"
+	add(scenario{line: "open LAB/chatgpt -o OUT --no-browser"}, "b.zip")
+	add(scenario{line: open, call: `edit {"ids":["tea-1"],"private":true}`, exists: true}, "b", "b.age")
+	add(scenario{line: open, call: `purge {"ids":["tea-1"]}`, exists: true}, "b.zip")
+	add(scenario{line: open, prelude: `remove {"id":"pots"}`, call: "undo {}", exists: true}, "b")
 	return all
 }
 
-func (s *scenario) name() string {
+func (s *scenario) command() string {
 	command, _, _ := strings.Cut(s.line, " ")
-	return command + " " + strings.ReplaceAll(s.output, "/", " ")
+	return command
+}
+
+func (s *scenario) isServer() bool { return s.call != "" || s.command() == "open" }
+
+func (s *scenario) name() string {
+	call, _, _ := strings.Cut(s.call, " ")
+	return plain.Join(" ", s.command(), call, strings.ReplaceAll(s.output, "/", " "))
 }
 
 func (s *scenario) arguments() []string {
@@ -78,21 +108,43 @@ func (s *scenario) arguments() []string {
 
 // prepare makes the old output, and learns the new one from an undisturbed run.
 func (s *scenario) prepare(t *testing.T, l *lab) {
-	s.lab, s.start = l, t.TempDir()
-	bt.Must(t, os.Mkdir(filepath.Join(s.start, "tmp"), 0o700))
+	s.lab, s.dir = l, dirInMemory(t)
+	s.start = filepath.Join(s.dir, "start")
+	bt.Must(t, os.MkdirAll(filepath.Join(s.start, "tmp"), 0o700))
 	if path := filepath.Join(s.start, s.output); s.exists && s.isFile {
-		bt.Must(t, os.WriteFile(path, []byte("# My own notes\n"), 0o600))
+		s.writeOldFile(t, path)
 	} else if s.exists {
 		s.writeOldBundle(t, path)
 	}
+	s.before = s.stateBefore(t)
 	tr := s.newTrial(t, s.start)
-	s.before = tr.state()
 	c := tr.run(tr.child())
 	s.after = tr.state()
 	if c.status() != exitDone || s.after == s.before {
-		t.Fatalf("an undisturbed run ended with status %d, or changed nothing:\n%s", c.status(), &c.stderr)
+		t.Fatalf("an undisturbed run ended with status %d, or changed nothing:\n%s", c.status(), c.said())
 	}
 	tr.wantNoLitter("undisturbed")
+}
+
+func (s *scenario) stateBefore(t *testing.T) string {
+	if s.prelude == "" {
+		return s.newTrial(t, s.start).state()
+	}
+	onlyPrelude := *s
+	onlyPrelude.call = ""
+	tr := onlyPrelude.newTrial(t, s.start)
+	tr.run(tr.child())
+	return tr.state()
+}
+
+func (s *scenario) writeOldFile(t *testing.T, path string) {
+	content := "# My own notes\n"
+	if s.command() == "mcp" {
+		content = `{"editor": "A setting of my own, long enough for a write to be cut off",
+"mcpServers": {"pam": {"command": "pam", "args": ["mcp", "elsewhere"]}}}`
+	}
+	bt.Must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	bt.Must(t, os.WriteFile(path, []byte(content), 0o600))
 }
 
 func (s *scenario) writeOldBundle(t *testing.T, path string) {
@@ -107,7 +159,7 @@ func (s *scenario) writeOldBundle(t *testing.T, path string) {
 	}
 	from := bt.Contents{
 		Memories:      memories,
-		Conversations: []*schemas.Conversation{bt.Conversation("pots", "system: Drinks smoked tea at dawn", "user: Which pot?")},
+		Conversations: []*schemas.Conversation{bt.Conversation("pots", "system: Drinks smoked tea at dawn", "user: I keep teapots")},
 	}.Open(t)
 	w, err := s.lab.keysFor(path).Edit(path)
 	bt.Must(t, err)
@@ -115,7 +167,7 @@ func (s *scenario) writeOldBundle(t *testing.T, path string) {
 		content, err := from.ReadFile(name)
 		bt.Must(t, err)
 		text := string(content)
-		if strings.HasPrefix(s.line, "fix") {
+		if s.command() == "fix" {
 			text = strings.Replace(text, `"message_count": 2`, `"message_count": 7`, 1)
 		}
 		if w.Lone() && !strings.Contains(name, "/") {
@@ -124,7 +176,7 @@ func (s *scenario) writeOldBundle(t *testing.T, path string) {
 		bt.Must(t, w.Write(name, strings.NewReader(text)))
 	}
 	bt.Must(t, w.Commit(t.Context()))
-	if strings.HasPrefix(s.line, "fix") {
+	if s.command() == "fix" {
 		b, err := s.lab.keysFor(path).Open(path)
 		bt.Must(t, err)
 		defer b.Close()

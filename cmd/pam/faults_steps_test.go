@@ -74,8 +74,8 @@ func startHeld(t *testing.T, command *exec.Cmd) (listener, exited int) {
 }
 
 // runStepwise runs a command that works in dir, and returns how many steps it took.
-func runStepwise(t *testing.T, command *exec.Cmd, dir string, take turn) (steps int) {
-	listener, exited := startHeld(t, command)
+func runStepwise(t *testing.T, command *child, dir string, take turn) (steps int) {
+	listener, exited := startHeld(t, command.Cmd)
 	defer func() { _, _, _ = command.Process.Kill(), unix.Close(listener), unix.Close(exited) }()
 	for {
 		ready := []unix.PollFd{{Fd: int32(exited), Events: unix.POLLIN}, {Fd: int32(listener), Events: unix.POLLIN}}
@@ -89,7 +89,7 @@ func runStepwise(t *testing.T, command *exec.Cmd, dir string, take turn) (steps 
 			continue
 		}
 		answer := response{id: held.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
-		if held.call != unix.SYS_WRITE || held.writesIn(dir) {
+		if !command.settingUp.Load() && (held.call != unix.SYS_WRITE || held.writesIn(dir)) {
 			if errno := take(step{steps, command.Process, held.call != unix.SYS_UNLINKAT}); errno != 0 {
 				answer = response{id: held.id, errno: -int32(errno)}
 			}

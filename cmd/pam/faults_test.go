@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -15,11 +17,11 @@ import (
 	"golang.org/x/sys/unix"
 
 	bt "github.com/pam/pam/internal/testkit/bundletest"
+	"github.com/pam/pam/internal/testkit/testenv"
 )
 
-// TestFaults puts every writing command through every fault. Those that cost a
-// process for each step strike at every twelfth, from a different first step in
-// each scenario. With PAM_TEST_EVERY_STEP set they strike at all of them.
+// TestFaults puts every writing command through every fault. Those that cost a process for each step strike at
+// one step, which differs between scenarios. An exhaustive run strikes at every twelfth, and PAM_TEST_EVERY_STEP at all.
 func TestFaults(t *testing.T) {
 	l, stride := newLab(t), 12
 	if os.Getenv("PAM_TEST_EVERY_STEP") != "" {
@@ -33,22 +35,39 @@ func TestFaults(t *testing.T) {
 			s.makeReadOnly(t)
 			s.breakOutput(t)
 			s.stopAtEveryStep(t)
-			first := (i + i/stride) % stride
-			for n := first; n < s.steps; n += stride {
+			struck := []int{7 * i % s.steps}
+			if testenv.Exhaustive() || stride == 1 {
+				struck = everyNth(stride, (i+i/stride)%stride, s.steps)
+			}
+			for _, n := range struck {
 				s.kill(t, n)
 				s.interrupt(t, n)
 				s.fillDisk(t, n)
 			}
-			s.runTwoAtOnce(t, first, stride)
+			s.runTwoAtOnce(t, struck)
 		})
 	}
 }
+
+func everyNth(stride, first, end int) (numbers []int) {
+	for n := first; n < end; n += stride {
+		numbers = append(numbers, n)
+	}
+	return numbers
+}
+
+// Each cause of a failure has the words of the system, and those that the MCP server has for a model.
+var (
+	diskFull     = regexp.MustCompile("no space left|the disk is full")
+	notPermitted = regexp.MustCompile("permission denied|is not permitted to use")
+	otherWriter  = regexp.MustCompile("[Aa]nother program is writing")
+)
 
 // strike runs the command and takes a turn at its nth step.
 func (s *scenario) strike(t *testing.T, n int, take turn) (trial, *child) {
 	tr := s.newTrial(t, s.start)
 	c := tr.child()
-	runStepwise(t, c.Cmd, tr.dir, func(at step) unix.Errno {
+	runStepwise(t, c, tr.dir, func(at step) unix.Errno {
 		if at.number != n {
 			return 0
 		}
@@ -61,7 +80,7 @@ func (s *scenario) strike(t *testing.T, n int, take turn) (trial, *child) {
 func (s *scenario) stopAtEveryStep(t *testing.T) {
 	tr, wasNew := s.newTrial(t, s.start), false
 	c := tr.child()
-	s.steps = runStepwise(t, c.Cmd, tr.dir, func(at step) unix.Errno {
+	s.steps = runStepwise(t, c, tr.dir, func(at step) unix.Errno {
 		when, left := fmt.Sprint("stopped at step ", at.number), s.newTrial(t, tr.dir)
 		isNew := left.wantWhole(when)
 		if wasNew && !isNew {
@@ -101,6 +120,10 @@ func (s *scenario) interrupt(t *testing.T, n int) {
 		return
 	}
 	tr.wantNoLitter(when)
+	if c.status() == unanswered {
+		tr.wantWhole(when)
+		return
+	}
 	tr.wantHonest(when, c)
 }
 
@@ -115,8 +138,8 @@ func (s *scenario) fillDisk(t *testing.T, n int) {
 	when := fmt.Sprint("disk full at step ", n)
 	tr.wantHonest(when, c)
 	tr.wantNoLitter(when)
-	if c.status() != exitDone && !strings.Contains(c.stderr.String(), "no space left") {
-		t.Errorf("%s: the cause is not named:\n%s", when, &c.stderr)
+	if c.status() != exitDone && !diskFull.MatchString(c.said()) {
+		t.Errorf("%s: the cause is not named:\n%s", when, c.said())
 	}
 }
 
@@ -134,6 +157,9 @@ func (s *scenario) limitFileSize(t *testing.T) {
 }
 
 func (s *scenario) makeReadOnly(t *testing.T) {
+	if s.prelude != "" { // It would fail before the change that is on trial.
+		return
+	}
 	tr := s.newTrial(t, s.start)
 	setMode := func(mode fs.FileMode) {
 		chmod := func(path string, _ fs.DirEntry, err error) error { return errors.Join(err, os.Chmod(path, mode)) }
@@ -147,14 +173,17 @@ func (s *scenario) makeReadOnly(t *testing.T) {
 		c.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	}
 	tr.wantHonest("read-only", tr.run(c))
-	if !strings.Contains(c.stderr.String(), "permission denied") {
-		t.Errorf("read-only: status %d:\n%s", c.status(), &c.stderr)
+	if !notPermitted.MatchString(c.said()) {
+		t.Errorf("read-only: status %d:\n%s", c.status(), c.said())
 	}
 	tr.wantNoLitter("read-only")
 }
 
 // breakOutput gives the command a closed pipe and a full device as its stdout.
 func (s *scenario) breakOutput(t *testing.T) {
+	if s.isServer() { // It would never meet its client.
+		return
+	}
 	reader, pipe, err := os.Pipe()
 	bt.Must(t, errors.Join(err, reader.Close()))
 	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
@@ -167,7 +196,7 @@ func (s *scenario) breakOutput(t *testing.T) {
 		tr.wantNoLitter(when)
 		// Export reports on stderr.
 		tr.wantHonest(when, c)
-		if c.status() == exitDone && !strings.HasPrefix(s.line, "export") {
+		if c.status() == exitDone && s.command() != "export" {
 			t.Errorf("%s: the report was lost, and the status is 0", when)
 		}
 		bt.Must(t, stdout.Close())
@@ -175,31 +204,31 @@ func (s *scenario) breakOutput(t *testing.T) {
 }
 
 // runTwoAtOnce runs the command from start to end while another run of it is held at a step.
-func (s *scenario) runTwoAtOnce(t *testing.T, first, stride int) {
+func (s *scenario) runTwoAtOnce(t *testing.T, steps []int) {
 	tr, succeeded := s.newTrial(t, s.start), false
 	settle := func(c *child) {
 		succeeded = succeeded || c.status() == exitDone
 		if c.status() != exitDone && c.status() != exitCannotRun {
-			t.Errorf("two at once: status %d:\n%s", c.status(), &c.stderr)
+			t.Errorf("two at once: status %d:\n%s", c.status(), c.said())
 		}
 	}
 	held := tr.child()
-	runStepwise(t, held.Cmd, tr.dir, func(at step) unix.Errno {
+	runStepwise(t, held, tr.dir, func(at step) unix.Errno {
 		// A rival that came before the lock would leave nothing to do.
-		if at.number%stride == first && (s.isFile || isLocked(tr.dir)) {
+		if slices.Contains(steps, at.number) && (s.isFile || isLocked(tr.dir)) {
 			rival := tr.child()
 			rival.Env = append(rival.Env, waitVariable+"=0")
 			tr.run(rival)
 			settle(rival)
-			if !s.isFile && !strings.Contains(rival.stderr.String(), "another program is writing") {
-				t.Errorf("at step %d a second writer was not refused:\n%s", at.number, &rival.stderr)
+			if !s.isFile && !otherWriter.MatchString(rival.said()) {
+				t.Errorf("at step %d a second writer was not refused:\n%s", at.number, rival.said())
 			}
 		}
 		return 0
 	})
 	settle(held)
 	if !succeeded || !tr.wantWhole("two at once") {
-		t.Errorf("two at once: neither did the work:\n%s", &held.stderr)
+		t.Errorf("two at once: neither did the work:\n%s", held.said())
 	}
 	tr.wantNoLitter("two at once")
 }

@@ -17,7 +17,6 @@ import (
 
 	"github.com/pam/pam/bundle"
 	bt "github.com/pam/pam/internal/testkit/bundletest"
-	"github.com/pam/pam/internal/testkit/chattest"
 	"github.com/pam/pam/schemas"
 	"github.com/pam/pam/sign"
 )
@@ -32,7 +31,7 @@ type lab struct {
 func newLab(t *testing.T) *lab {
 	identity, err := age.GenerateX25519Identity()
 	bt.Must(t, err)
-	l := &lab{dir: publicTempDir(t), server: chattest.Start(t, chattest.Vectors).URL,
+	l := &lab{dir: publicTempDir(t), server: startModels(t),
 		keys: bundle.Keys{Identities: []age.Identity{identity}, Recipients: []age.Recipient{identity.Recipient()}}}
 	if output, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w",
 		"-o", l.dir, ".", "./testdata/stepwise").CombinedOutput(); err != nil {
@@ -48,7 +47,8 @@ func newLab(t *testing.T) *lab {
 	}
 	bt.Must(t, os.CopyFS(filepath.Join(l.dir, "chatgpt"), os.DirFS(filepath.Join("..", "..", "examples", "chatgpt"))))
 	for name, contents := range map[string]bt.Contents{
-		"older": {Memories: []schemas.Memory{bt.Memory("kayak", "Paddles a kayak")}},
+		"older":   {Memories: []schemas.Memory{bt.Memory("kayak", "Paddles a kayak")}},
+		"project": {Memories: []schemas.Memory{bt.Memory("jars", "Sells honey in jars", bt.Project("Market"))}},
 		"newer": {
 			Memories:      []schemas.Memory{bt.Memory("kayak", "Paddles a kayak"), bt.Memory("bees", "Keeps bees")},
 			Conversations: []*schemas.Conversation{bt.Conversation("hives", "user: When do bees swarm?", "assistant: In May.")},
@@ -63,6 +63,19 @@ func newLab(t *testing.T) *lab {
 func publicTempDir(t *testing.T) string {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	bt.Must(t, errors.Join(err, os.Chmod(dir, 0o755), os.Chmod(filepath.Dir(dir), 0o755)))
+	return dir
+}
+
+// dirInMemory is a [publicTempDir] in memory, if the machine has such a place.
+// The trials make thousands of files, and none of their faults can tell whether a sync has reached a disk.
+func dirInMemory(t *testing.T) string {
+	dir, err := os.MkdirTemp("/dev/shm", "pam-test-")
+	if err != nil {
+		return publicTempDir(t)
+	}
+	t.Cleanup(func() { bt.Must(t, os.RemoveAll(dir)) })
+	dir, err = filepath.EvalSymlinks(dir)
+	bt.Must(t, errors.Join(err, os.Chmod(dir, 0o755)))
 	return dir
 }
 
@@ -81,24 +94,11 @@ type trial struct {
 }
 
 func (s *scenario) newTrial(t *testing.T, from string) trial {
-	dir := publicTempDir(t)
-	bt.Must(t, os.CopyFS(dir, os.DirFS(from)))
+	dir, err := os.MkdirTemp(s.dir, "")
+	bt.Must(t, err)
+	bt.Must(t, errors.Join(os.Chmod(dir, 0o755), os.CopyFS(dir, os.DirFS(from))))
 	return trial{s, t, dir}
 }
-
-// A child is pam, ready to start.
-type child struct {
-	*exec.Cmd
-	stderr strings.Builder
-}
-
-func (tr trial) child() *child {
-	c := &child{Cmd: exec.Command(filepath.Join(tr.lab.dir, "pam"), tr.arguments()...)}
-	c.Dir, c.Env, c.Stderr = tr.dir, []string{"TMPDIR=" + filepath.Join(tr.dir, "tmp")}, &c.stderr
-	return c
-}
-
-func (c *child) status() int { return c.ProcessState.ExitCode() }
 
 func (tr trial) run(c *child) *child {
 	if err := c.Run(); c.ProcessState == nil {
@@ -151,7 +151,7 @@ func (tr trial) wantWhole(when string) bool {
 // wantHonest checks the exit status against what is on disk.
 func (tr trial) wantHonest(when string, c *child) {
 	tr.t.Helper()
-	said := c.stderr.String()
+	said := c.said()
 	admitsWriting := strings.Contains(said, "is committed") || strings.Contains(said, "the work is saved")
 	switch isNew := tr.wantWhole(when); {
 	case c.status() == exitDone && isNew:
@@ -177,7 +177,8 @@ func (tr trial) wantRecovery(when string) {
 	wasNew := tr.newTrial(tr.t, tr.dir).wantWhole(when) // Reading would tidy the original.
 	c := tr.run(tr.child())
 	tr.wantNoLitter(when)
-	if !wasNew && (c.status() != exitDone || tr.state() != tr.after) {
-		tr.t.Errorf("%s: the next run ended with status %d:\n%s", when, c.status(), &c.stderr)
+	// What a prelude has made ready, such as the means to undo it, dies with the server.
+	if !wasNew && tr.prelude == "" && (c.status() != exitDone || tr.state() != tr.after) {
+		tr.t.Errorf("%s: the next run ended with status %d:\n%s", when, c.status(), c.said())
 	}
 }

@@ -22,13 +22,7 @@ func TestOfficialSDK(t *testing.T) {
 	root, err := filepath.Abs(filepath.Join("..", ".."))
 	bt.Must(t, err)
 	seeds := unpackSeeds(t, root)
-	model := chattest.Start(t, func(w http.ResponseWriter, r chattest.Request) {
-		if strings.HasSuffix(r.HTTP.URL.Path, "/embeddings") {
-			chattest.Vectors(w, r)
-		} else {
-			chattest.Model(w, r)
-		}
-	})
+	models := startModels(t)
 	examples := filepath.Join(root, "examples")
 
 	// "sdk-accepts GLOB" wants neither an error nor a warning. Python is slow to start, so one process judges all the bundles.
@@ -47,7 +41,7 @@ func TestOfficialSDK(t *testing.T) {
 			env.Setenv("PYTHONUTF8", "1")
 			env.Setenv("EXAMPLES", examples)
 			env.Setenv("SEEDS", seeds)
-			env.Setenv("URL", model.URL)
+			env.Setenv("URL", models)
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
@@ -57,6 +51,17 @@ func TestOfficialSDK(t *testing.T) {
 			"replace":      replaceCommand,
 		},
 	})
+}
+
+// startModels returns the endpoint of a mock that both chats and embeds.
+func startModels(t *testing.T) string {
+	return chattest.Start(t, func(w http.ResponseWriter, r chattest.Request) {
+		if strings.HasSuffix(r.HTTP.URL.Path, "/embeddings") {
+			chattest.Vectors(w, r)
+		} else {
+			chattest.Model(w, r)
+		}
+	}).URL
 }
 
 // unpackSeeds writes each importer's sample exports to SOURCE/NAME in a new folder, so that a new importer is tried too.

@@ -1,4 +1,4 @@
-// Package testenv finds what tests need from the machine.
+// Package testenv finds what tests need from the machine, and tells them how much work to do.
 package testenv
 
 import (
@@ -9,6 +9,17 @@ import (
 
 // MaySkip reports whether a test may skip for lack of a program. CI forbids it.
 func MaySkip() bool { return os.Getenv("PAM_TEST_NO_SKIP") == "" }
+
+// Exhaustive reports whether tests are to try all their variants, as in CI, and not a sample.
+func Exhaustive() bool { return os.Getenv("PAM_TEST_EXHAUSTIVE") != "" }
+
+// Rounds returns how often a test is to repeat itself: all times if tests are exhaustive, and otherwise a fifth as often.
+func Rounds[N int | uint64](all N) N {
+	if Exhaustive() {
+		return all
+	}
+	return (all + 4) / 5
+}
 
 // Lacks skips the test, or fails it where nothing may be skipped.
 func Lacks(t testing.TB, what string) {
