@@ -10,6 +10,7 @@ import (
 
 	"github.com/pam/pam/importers"
 	"github.com/pam/pam/internal/testkit/importtest"
+	"github.com/pam/pam/internal/testkit/testenv"
 )
 
 // shapeOf returns the report as text and as JSON.
@@ -72,7 +73,7 @@ func (p planter) fill(template string) string {
 }
 
 func TestShapeHoldsNothingOfThePersons(t *testing.T) {
-	for seed := range uint64(60) {
+	for seed := range testenv.Rounds[uint64](60) {
 		p := planter{rand.New(rand.NewPCG(seed, 15))}
 		whole := p.json(4)
 		files := importtest.Files{

@@ -118,7 +118,7 @@ func TestAnyChangeToAnyFileFails(t *testing.T) {
 	for _, name := range original.Names() {
 		content := must(original.ReadFile(name))
 		last := len(bytes.TrimSpace(content)) - 1
-		for round := range 200 {
+		for round := range testenv.Rounds(200) {
 			changed, at := slices.Clone(content), random.IntN(last+1)
 			if round < 20 {
 				at = last // Base64 has spare bits there.

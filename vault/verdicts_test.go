@@ -19,6 +19,7 @@ import (
 	"github.com/pam/pam/internal/identity"
 	"github.com/pam/pam/internal/jsonedit"
 	bt "github.com/pam/pam/internal/testkit/bundletest"
+	"github.com/pam/pam/internal/testkit/testenv"
 	"github.com/pam/pam/schemas"
 	"github.com/pam/pam/vault"
 )
@@ -298,7 +299,7 @@ func history(day int) (chats []map[string]any) {
 }
 
 func TestNoVerdictIsUndoneAndNoGuessChangesAStatus(t *testing.T) {
-	for seed := range uint64(8) {
+	for seed := range testenv.Rounds[uint64](8) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			d, random := newDesk(t), rand.New(rand.NewPCG(seed, 13))

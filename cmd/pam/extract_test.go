@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -46,9 +47,10 @@ func TestExtractScripts(t *testing.T) {
 		Dir: filepath.Join("testdata", "extract"),
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("URL", server.URL)
-			return os.CopyFS(filepath.Join(env.WorkDir, "b"), os.DirFS(source))
+			return errors.Join(offerAgeKey(env), os.CopyFS(filepath.Join(env.WorkDir, "b"), os.DirFS(source)))
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": statusCommand},
+		Condition: scriptCondition,
+		Cmds:      map[string]func(*testscript.TestScript, bool, []string){"status": statusCommand},
 	})
 }
 

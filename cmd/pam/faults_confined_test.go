@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	bt "github.com/pam/pam/internal/testkit/bundletest"
+	"github.com/pam/pam/internal/testkit/testenv"
 	"github.com/pam/pam/schemas"
 )
 
@@ -28,11 +29,11 @@ const secret = "GIF89a and what lies outside"
 
 func TestNoCommandLeavesTheBundle(t *testing.T) {
 	for lone, refs := range map[bool][]string{
-		false: {"../outside/a.gif", `assets\..\..\outside\a.gif`, "DIR/outside/a.gif",
-			"assets/file.gif", "assets/folder/a.gif", ".private/a.gif"},
-		true: {"../outside/a.gif", "assets/folder/a.gif", ".private/a.gif"},
+		false: {"../outside/a.gif", "assets/folder/a.gif", "assets/file.gif",
+			`assets\..\..\outside\a.gif`, "DIR/outside/a.gif", ".private/a.gif"},
+		true: {".private/a.gif", "../outside/a.gif", "assets/folder/a.gif"},
 	} {
-		for _, ref := range refs {
+		for _, ref := range refs[:testenv.Rounds(len(refs))] {
 			t.Run(ref, func(t *testing.T) {
 				t.Parallel()
 				dir := t.TempDir()
@@ -68,7 +69,8 @@ func TestNoCommandLeavesTheBundle(t *testing.T) {
 }
 
 func TestNoCommandWaitsForAPipeInABundle(t *testing.T) {
-	for _, name := range []string{"assets/a.gif", "embeddings.json", ".pam-lock", ".pam-pending/journal"} {
+	names := []string{"assets/a.gif", "embeddings.json", ".pam-lock", ".pam-pending/journal"}
+	for _, name := range names[:testenv.Rounds(len(names))] {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"filippo.io/age"
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/pam/pam/internal/testkit/pgtest"
@@ -34,25 +35,42 @@ func TestScripts(t *testing.T) {
 		UpdateScripts: os.Getenv("UPDATE_SCRIPTS") != "",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("EXAMPLES", examples)
-			return nil
+			return offerAgeKey(env)
 		},
-		// [has:PROGRAM] is [exec:PROGRAM], but an absence is a failure where nothing may be skipped.
-		Condition: func(condition string) (bool, error) {
-			program, ok := strings.CutPrefix(condition, "has:")
-			if !ok {
-				return false, errors.New("unknown condition")
-			}
-			_, err := exec.LookPath(program)
-			if testenv.MaySkip() {
-				return err == nil, nil
-			}
-			return err == nil, err
-		},
+		Condition: scriptCondition,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"status":  statusCommand,
 			"replace": replaceCommand,
 		},
 	})
+}
+
+// offerAgeKey sets $IDENTITY and $RECIPIENT. A script that is not about passphrases uses these, since each use of one takes a second.
+func offerAgeKey(env *testscript.Env) error {
+	identity, err := age.GenerateX25519Identity()
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(env.WorkDir, ".identity")
+	env.Setenv("IDENTITY", path)
+	env.Setenv("RECIPIENT", identity.Recipient().String())
+	return os.WriteFile(path, []byte(identity.String()), 0o600)
+}
+
+// scriptCondition adds [exhaustive], and [has:PROGRAM], which is [exec:PROGRAM] but fails where nothing may be skipped.
+func scriptCondition(condition string) (bool, error) {
+	if condition == "exhaustive" {
+		return testenv.Exhaustive(), nil
+	}
+	program, ok := strings.CutPrefix(condition, "has:")
+	if !ok {
+		return false, errors.New("unknown condition")
+	}
+	_, err := exec.LookPath(program)
+	if testenv.MaySkip() {
+		return err == nil, nil
+	}
+	return err == nil, err
 }
 
 // statusCommand is "status N PROGRAM ARGS...": exec that expects an exit status.

@@ -74,6 +74,9 @@ func TestMCPWithThePythonSDK(t *testing.T) {
 	}
 	// In the SDK's modes, legacy is the handshake, auto asks server/discover first, and a revision is spoken without a greeting.
 	for mode, revision := range map[string]string{"legacy": "2025-11-25", "auto": "2026-07-28", "2026-07-28": "2026-07-28"} {
+		if mode != "auto" && !testenv.Exhaustive() {
+			continue
+		}
 		t.Run(mode, func(t *testing.T) {
 			t.Parallel()
 			path := bt.Contents{
@@ -117,7 +120,8 @@ func distinctFact(n int) string {
 
 func TestMCPFourServersLoseNoWrite(t *testing.T) {
 	t.Parallel()
-	const servers, each = 4, 200
+	const servers = 4
+	each := testenv.Rounds(200)
 	path := filepath.Join(t.TempDir(), "missing")
 	var writers sync.WaitGroup
 	for s := range servers {

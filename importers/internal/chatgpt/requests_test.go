@@ -13,6 +13,7 @@ import (
 	"github.com/pam/pam/internal/memory/lifecycle"
 	bt "github.com/pam/pam/internal/testkit/bundletest"
 	"github.com/pam/pam/internal/testkit/importtest"
+	"github.com/pam/pam/internal/testkit/testenv"
 	"github.com/pam/pam/schemas"
 	"github.com/pam/pam/vault"
 )
@@ -150,7 +151,7 @@ func randomInput(t *testing.T, r *rand.Rand, id string) input {
 }
 
 func TestTheOrderOfImportsAndMergesChangesNothingThatLeaves(t *testing.T) {
-	for seed := range uint64(12) {
+	for seed := range testenv.Rounds[uint64](12) {
 		r := rand.New(rand.NewPCG(seed, 13))
 		var inputs []input
 		var alone []string

@@ -12,6 +12,7 @@ import (
 	"github.com/pam/pam/internal/identity"
 	"github.com/pam/pam/internal/memory/lifecycle"
 	"github.com/pam/pam/internal/testkit/bundletest"
+	"github.com/pam/pam/internal/testkit/testenv"
 	"github.com/pam/pam/schemas"
 )
 
@@ -60,7 +61,7 @@ func reread(t *testing.T, store *schemas.Store) (read *schemas.Store) {
 }
 
 func TestLaws(t *testing.T) {
-	for seed := range uint64(300) {
+	for seed := range testenv.Rounds[uint64](300) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			r := rand.New(rand.NewPCG(seed, 7))
 			before, embeddings := randomStore(r)

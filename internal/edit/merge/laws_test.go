@@ -13,14 +13,13 @@ import (
 	"github.com/pam/pam/internal/edit/merge"
 	"github.com/pam/pam/internal/identity"
 	bt "github.com/pam/pam/internal/testkit/bundletest"
+	"github.com/pam/pam/internal/testkit/testenv"
 	"github.com/pam/pam/schemas"
 )
 
-const rounds = 200
-
 // forSeeds runs a law as a subtest for each seed, so that a failure names its seed.
 func forSeeds(t *testing.T, law func(t *testing.T, random *rand.Rand)) {
-	for seed := range uint64(rounds) {
+	for seed := range testenv.Rounds[uint64](200) {
 		if !t.Run("", func(t *testing.T) { law(t, rand.New(rand.NewPCG(seed, 7))) }) {
 			return
 		}

@@ -16,10 +16,11 @@ import (
 	"github.com/pam/pam/bundle"
 	"github.com/pam/pam/importers"
 	"github.com/pam/pam/internal/testkit/mutate"
+	"github.com/pam/pam/internal/testkit/testenv"
 )
 
 const (
-	// changesPerSeed is how many changed copies of a seed the ordinary test run imports.
+	// changesPerSeed is how many changed copies of a seed an exhaustive test run imports.
 	changesPerSeed = 8
 	// maxSteps bounds the growth of a document that is copied into itself.
 	maxSteps = 8
@@ -34,7 +35,7 @@ func Fuzz(f *testing.F, name, pattern string) {
 	for _, path := range seeds(f, pattern) {
 		seed, err := os.ReadFile(path)
 		must(f, err)
-		for range changesPerSeed {
+		for range testenv.Rounds(changesPerSeed) {
 			choices := make([]byte, 3*(1+mutate.StepSize))
 			_, _ = dice.Read(choices) // It never fails.
 			f.Add(seed, choices)

@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/pam/pam/internal/testkit/testenv"
 )
 
 // awkward holds values on either side of the limits that the schemas set.
@@ -28,20 +30,21 @@ type removal struct{}
 
 // Variants yields copies of a decoded document: one for each single change to
 // each of its values, then random ones with several changes, always the same.
-// The schemas supply the keys to add and the enum values to try.
+// The schemas supply the keys to add and the enum values to try. Unless tests are exhaustive, it yields a sample of both kinds.
 func Variants(document any, random int, schemas ...any) iter.Seq[any] {
 	keys, words := vocabulary(schemas)
 	values := slices.Concat(awkward, words, []any{removal{}})
 	return func(yield func(any) bool) {
+		sampler := rand.New(rand.NewPCG(3, 4))
 		for _, at := range places(document, nil) {
-			for _, value := range values {
-				if !yield(with(document, at, value)) {
+			for _, i := range sampler.Perm(len(values))[:testenv.Rounds(len(values))] {
+				if !yield(with(document, at, values[i])) {
 					return
 				}
 			}
 		}
 		dice := rand.New(rand.NewPCG(1, 2))
-		for range random {
+		for range testenv.Rounds(random) {
 			variant := document
 			for range 1 + dice.IntN(3) {
 				all := places(variant, nil)
