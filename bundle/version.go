@@ -1,26 +1,19 @@
 package bundle
 
 import (
-	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/pam/pam/internal/release"
-	"github.com/pam/pam/internal/text/plain"
-	"github.com/pam/pam/schemas"
 )
 
 // ErrVersion is returned for a change to a document whose schema_version this release cannot safely write.
-var ErrVersion = errors.New("this release of pam writes only what version " + schemas.Version + " of the format defines")
+var ErrVersion = release.ErrVersion
 
 // checkVersion refuses to write the named document in another major version.
 func (b *Bundle) checkVersion(name, version string) error {
-	if release.OtherMajor(version) {
-		return fmt.Errorf("%s has schema_version %s, and %w", b.Path(name), plain.Quote(version), ErrVersion)
-	}
-	return nil
+	return release.CheckMajor(b.Path(name), version)
 }
 
 // checkReplaced refuses a commit that would replace or remove a document of another major version.

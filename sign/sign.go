@@ -41,6 +41,8 @@ type Receipt struct {
 	// FilledIn names the fields that the store lacked.
 	FilledIn []string `json:"filled_in"`
 	Warnings []string `json:"warnings"`
+	// ForeignKeyID is whether KeyID names no key of the owner's DID. One of the warnings says so too.
+	ForeignKeyID bool `json:"-"`
 }
 
 // Sign stages a signature and a manifest, replacing any earlier ones; the
@@ -82,6 +84,7 @@ func Sign(ctx context.Context, w *bundle.Writer, key *Key) (*Receipt, error) {
 	receipt.Warnings = signature.Doubts(key.private.Public(), s.Owner.DID, "")
 	// An owner's did:key has been compared with the key itself.
 	if owner := s.Owner.DID; !strings.HasPrefix(owner, signature.DIDKey) && !strings.HasPrefix(receipt.KeyID, owner+"#") {
+		receipt.ForeignKeyID = true
 		receipt.Warnings = append(receipt.Warnings,
 			fmt.Sprintf("key_id is %.120q, which does not name a key of the owner, %.80q", receipt.KeyID, owner))
 	}

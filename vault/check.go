@@ -133,8 +133,8 @@ func readStateWith(b *bundle.Bundle, headOf func(text []byte) storeHead) (storeS
 // checkVersion refuses a bundle that a change could damage without knowing: one of
 // another major version, or one that uses what a later minor version has added.
 func (s storeState) checkVersion(ctx context.Context, b *bundle.Bundle) error {
-	if release.OtherMajor(s.schemaVersion) {
-		return fmt.Errorf("%s has schema_version %s, and %w", b.Path(s.name), plain.Quote(s.schemaVersion), bundle.ErrVersion)
+	if err := release.CheckMajor(b.Path(s.name), s.schemaVersion); err != nil {
+		return err
 	}
 	if !release.LaterMinor(s.schemaVersion) {
 		return nil

@@ -195,7 +195,11 @@ func TestAnEarlierSnapshotBringsNoPurgedWordsBack(t *testing.T) {
 	v := open(t, path, vault.Options{})
 	earlier := snapshot(t, v).Bundle()
 	update(t, v, func(tx *vault.Tx) error { return failed(tx.Purge("secret", "plan")) })
-	must(index.Open(t.Context(), earlier, must(earlier.Store()), index.Options{})).Close()
+	x := new(index.Index)
+	if err := x.Follow(t.Context(), earlier, must(earlier.Store()), index.Options{}); err != nil {
+		t.Fatal(err)
+	}
+	x.Close()
 	if cacheHolds(path, inMessage) || cacheHolds(path, inDocument) || !cacheHolds(path, "filler") {
 		t.Error("the cache does not hold just what the bundle does")
 	}

@@ -125,12 +125,7 @@ type Filter struct {
 	Visibility []string
 }
 
-func (f Filter) selection() selection.Filter {
-	return selection.Filter{
-		Types: f.Types, Tags: f.Tags, Platforms: f.Platforms, Project: f.Project, Since: f.Since, MinConfidence: f.MinConfidence,
-		Audience: f.Audience, Without: f.Without, Not: f.Not, Visibility: f.Visibility,
-	}
-}
+func (f Filter) selection() selection.Filter { return selection.Choices(f).Filter() }
 
 // Memories returns those that pass the filter, the current before the retired.
 func (s *Snapshot) Memories(filter Filter) (memories []schemas.Memory, err error) {

@@ -28,32 +28,37 @@ func filterFlags() []cli.Flag {
 	}
 }
 
-func readFilter(c *cli.Context) (filter selection.Filter, err error) {
+func readFilter(c *cli.Context) (selection.Filter, error) {
+	choices, err := readChoices(c)
+	return choices.Filter(), err
+}
+
+func readChoices(c *cli.Context) (choices selection.Choices, err error) {
 	list := func(name string) []string {
 		return strings.FieldsFunc(strings.Join(c.StringSlice(name), ","), func(r rune) bool { return r == ',' || r == ' ' })
 	}
-	filter = selection.Filter{
+	choices = selection.Choices{
 		Types: list("type"), Tags: list("tag"), Platforms: list("platform"),
 		Project: c.String("project"), MinConfidence: c.Float64("min-confidence"),
 		Audience: c.String("audience"), Without: list("without"), Not: list("not"), Visibility: list("visibility"),
 	}
 	// An empty shell variable must not turn a filter off.
 	for _, name := range []string{"type", "tag", "platform", "project", "without", "not", "visibility"} {
-		if c.IsSet(name) && len(list(name)) == 0 && (name != "project" || filter.Project == "") {
-			return filter, usageError(c, "--%s is empty", name)
+		if c.IsSet(name) && len(list(name)) == 0 && (name != "project" || choices.Project == "") {
+			return choices, usageError(c, "--%s is empty", name)
 		}
 	}
 	if err := refuseEmpty(c, "audience"); err != nil {
-		return filter, err
+		return choices, err
 	}
-	if err := filter.Check(); err != nil {
-		return filter, usageError(c, "%v", err)
+	if err := choices.Filter().Check(); err != nil {
+		return choices, usageError(c, "%v", err)
 	}
-	if !(filter.MinConfidence >= 0 && filter.MinConfidence <= 1) {
-		return filter, usageError(c, "--min-confidence takes a number from 0 to 1")
+	if !(choices.MinConfidence >= 0 && choices.MinConfidence <= 1) {
+		return choices, usageError(c, "--min-confidence takes a number from 0 to 1")
 	}
-	filter.Since, err = dateFlag(c, "since")
-	return filter, err
+	choices.Since, err = dateFlag(c, "since")
+	return choices, err
 }
 
 // listFlag reads a flag that may be repeated or hold a list with commas.

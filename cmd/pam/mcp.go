@@ -41,7 +41,7 @@ func runMCP(c *cli.Context, ui *console) error {
 	if c.NArg() != 1 || c.Args().First() == "" || c.Args().First() == "-" {
 		return usageError(c, "mcp takes the path of one bundle")
 	}
-	filter, err := readFilter(c)
+	choices, err := readChoices(c)
 	if err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func runMCP(c *cli.Context, ui *console) error {
 	ctx, stop := interruptible(c)
 	defer stop()
 	return mcp.Serve(ctx, ui.in, ui.out, mcp.Options{
-		Filter:        vault.Filter{Audience: filter.Audience, Without: filter.Without, Project: filter.Project},
+		Filter:        vault.Filter(choices),
 		Conversations: c.Bool("conversations"),
 		ReadOnly:      readOnly,
 		Open:          func() (*vault.Vault, error) { return vault.Open(path, options) },

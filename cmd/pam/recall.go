@@ -35,12 +35,9 @@ func recallCommand(ui *console) *cli.Command {
 }
 
 func recallOptions(c *cli.Context) (vault.RecallOptions, error) {
-	f, err := readFilter(c)
+	choices, err := readChoices(c)
 	options := vault.RecallOptions{
-		Filter: vault.Filter{
-			Types: f.Types, Tags: f.Tags, Platforms: f.Platforms, Project: f.Project, Since: f.Since, MinConfidence: f.MinConfidence,
-			Audience: f.Audience, Without: f.Without, Not: f.Not, Visibility: f.Visibility,
-		},
+		Filter:        vault.Filter(choices),
 		OtherProjects: c.Bool("other-projects"), AllProjects: c.Bool("all-projects"), KeepOutdated: c.Bool("keep-outdated"),
 		MemoriesOnly: c.Bool("memories-only"), Limit: c.Int("limit"), Budget: c.Int("budget"),
 	}

@@ -51,7 +51,7 @@ func runSign(c *cli.Context, ui *console) error {
 		return err
 	}
 	ui.warnOfAll(receipt.Warnings)
-	if !c.IsSet("key-id") && slices.ContainsFunc(receipt.Warnings, func(w string) bool { return strings.HasPrefix(w, "key_id ") }) {
+	if receipt.ForeignKeyID && !c.IsSet("key-id") {
 		ui.hint("name the key as the owner's DID document does, such as --key-id '#key-1'")
 	}
 	if wantsJSON(c) {

@@ -49,8 +49,8 @@ func write(ctx context.Context, job *target.Job) error {
 		return err
 	}
 	version := job.Store.SchemaVersion
-	if release.OtherMajor(version) {
-		return fmt.Errorf("%s has schema_version %s, and %w", job.Bundle.Path(""), plain.Quote(version), bundle.ErrVersion)
+	if err := release.CheckMajor(job.Bundle.Path(""), version); err != nil {
+		return err
 	}
 	job.Drop(func(m *schemas.Memory) string {
 		if lifecycle.Purged(m) {

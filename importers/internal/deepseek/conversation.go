@@ -21,21 +21,21 @@ import (
 // These are the export's own shapes. Each Rest gathers the keys that have no field, which go to raw_metadata.
 
 type conversation struct {
-	ID      identifier  `json:"id"`
-	Title   string      `json:"title"`
-	Created times.Loose `json:"inserted_at"`
-	Updated times.Loose `json:"updated_at"`
+	ID      source.WireID `json:"id"`
+	Title   string        `json:"title"`
+	Created times.Loose   `json:"inserted_at"`
+	Updated times.Loose   `json:"updated_at"`
 	// Mapping is decoded node by node, so that a bad one costs only itself.
 	Mapping jsontext.Value `json:"mapping"`
 	Rest    jsontext.Value `json:",embed"`
 }
 
 type node struct {
-	Parent   identifier   `json:"parent"`
-	Children []identifier `json:"children"`
-	Message  *message     `json:"message"`
+	Parent   source.WireID   `json:"parent"`
+	Children []source.WireID `json:"children"`
+	Message  *message        `json:"message"`
 
-	id   identifier
+	id   source.WireID
 	lost bool
 }
 
@@ -45,18 +45,6 @@ type message struct {
 	Files     []upload         `json:"files"`
 	Fragments []jsontext.Value `json:"fragments"`
 	Rest      jsontext.Value   `json:",embed"`
-}
-
-// An identifier is a string or a number.
-type identifier string
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (id *identifier) UnmarshalJSON(data []byte) error {
-	if jsontext.Value(data).Kind() == '0' {
-		*id = identifier(data)
-		return nil
-	}
-	return jsonstream.Decode(data, (*string)(id))
 }
 
 func convert(data []byte, file *source.File, out source.Sink) (*source.Conversation, error) {
@@ -85,7 +73,7 @@ func convert(data []byte, file *source.File, out source.Sink) (*source.Conversat
 			jsonstream.DecodeOptional(member.Value, n)
 			n.lost = true
 		}
-		n.id = identifier(member.Name)
+		n.id = source.WireID(member.Name)
 	}
 	// Nodes are numbered as they were written, which is the order of an edit and its original.
 	slices.SortStableFunc(nodes, func(a, b node) int { return cmp.Or(cmp.Compare(len(a.id), len(b.id)), cmp.Compare(a.id, b.id)) })
@@ -97,9 +85,9 @@ func convert(data []byte, file *source.File, out source.Sink) (*source.Conversat
 }
 
 func addNodes(c *source.Conversation, nodes []node, out source.Sink) {
-	listedBy := map[identifier]identifier{}
+	listedBy := map[source.WireID]source.WireID{}
 	// The person speaks after a root or an answer.
-	personIsNext := map[identifier]bool{"": true}
+	personIsNext := map[source.WireID]bool{"": true}
 	for _, n := range nodes {
 		for _, child := range n.Children {
 			listedBy[child] = n.id
@@ -132,7 +120,7 @@ func addNodes(c *source.Conversation, nodes []node, out source.Sink) {
 				m.ID += ":request"
 			}
 			c.Messages = append(c.Messages, m)
-			parent = identifier(m.ID)
+			parent = source.WireID(m.ID)
 		}
 	}
 }

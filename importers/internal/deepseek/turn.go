@@ -36,10 +36,10 @@ type page struct {
 
 // An upload has its id under one name in a message, and under another in a fragment.
 type upload struct {
-	ID     identifier `json:"id"`
-	FileID identifier `json:"file_id"`
-	Name   string     `json:"file_name"`
-	Size   float64    `json:"file_size"`
+	ID     source.WireID `json:"id"`
+	FileID source.WireID `json:"file_id"`
+	Name   string        `json:"file_name"`
+	Size   float64       `json:"file_size"`
 }
 
 // A turn is what one node holds. The export has no roles, so the fragments must show who speaks.

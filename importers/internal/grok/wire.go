@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/pam/pam/importers/internal/rawjson"
+	"github.com/pam/pam/importers/internal/source"
 	"github.com/pam/pam/internal/jsonedit"
 	"github.com/pam/pam/internal/times"
 )
@@ -169,10 +169,8 @@ type identifier string
 // UnmarshalJSON implements json.Unmarshaler.
 func (id *identifier) UnmarshalJSON(data []byte) error {
 	switch jsontext.Value(data).Kind() {
-	case '"', 'n':
-		return json.Unmarshal(data, (*string)(id))
-	case '0':
-		*id = identifier(data)
+	case '"', '0', 'n':
+		return (*source.WireID)(id).UnmarshalJSON(data)
 	case '{':
 		*id = identifier(extendedID(data))
 	default:

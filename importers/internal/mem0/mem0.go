@@ -103,12 +103,10 @@ type row struct {
 }
 
 // name reads an id, which some stores keep as a number.
-func name(value jsontext.Value) (text string) {
-	if value.Kind() == '0' {
-		return string(value)
-	}
-	jsonstream.DecodeOptional(value, &text)
-	return text
+func name(value jsontext.Value) string {
+	var id source.WireID
+	jsonstream.DecodeOptional(value, &id)
+	return string(id)
 }
 
 type reader struct {

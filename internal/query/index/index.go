@@ -51,16 +51,6 @@ type Index struct {
 	progress func(done, total int64)
 }
 
-// Open returns an index that is in step with a state of a bundle. The caller must close it.
-func Open(ctx context.Context, b *bundle.Bundle, store *schemas.Store, options Options) (*Index, error) {
-	x := new(Index)
-	if err := x.Follow(ctx, b, store, options); err != nil {
-		x.Close()
-		return nil, err
-	}
-	return x, nil
-}
-
 // handEditDelay is how long, for each source, a hand edit may go unnoticed while the store stays the same.
 // That is a second for 4,000 conversations, and spares a run of questions their stats.
 const handEditDelay = 250 * time.Microsecond

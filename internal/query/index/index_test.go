@@ -249,9 +249,9 @@ func TestOtherBundlesAreIndexedInMemory(t *testing.T) {
 		w := bundletest.Contents{Conversations: []*schemas.Conversation{bundletest.Conversation("boats", "user: A canoe.")}}.Open(t)
 		store, err := w.Store()
 		bundletest.Must(t, err)
-		x, err := Open(t.Context(), w.Bundle, store, Options{})
-		bundletest.Must(t, err)
+		x := new(Index)
 		defer x.Close()
+		bundletest.Must(t, x.Follow(t.Context(), w.Bundle, store, Options{}))
 		wantHolders(t, x, "canoe", "boats")
 		if x.cache != nil || len(filesIn(t, ".")) > 0 {
 			t.Error("something reached the disk")
@@ -369,7 +369,10 @@ func TestAnInterruptedBuildResumes(t *testing.T) {
 	bundletest.Must(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	if _, err := Open(ctx, b, store, Options{Progress: func(_, _ int64) { cancel() }}); !errors.Is(err, context.Canceled) {
+	x := new(Index)
+	err = x.Follow(ctx, b, store, Options{Progress: func(_, _ int64) { cancel() }})
+	x.Close()
+	if !errors.Is(err, context.Canceled) {
 		t.Fatalf("got %v", err)
 	}
 	if _, read := opened(t, path); read != 2 {

@@ -26,9 +26,9 @@ func TestTheOrderOfPassages(t *testing.T) {
 	}}.Open(t)
 	store, err := w.Store()
 	bt.Must(t, err)
-	x, err := index.Open(t.Context(), w.Bundle, store, index.Options{})
-	bt.Must(t, err)
+	x := new(index.Index)
 	defer x.Close()
+	bt.Must(t, x.Follow(t.Context(), w.Bundle, store, index.Options{}))
 
 	for question, want := range map[string][]string{
 		"What are tortoises like?":               {"pet-0", "pet-1", "pet-2"},

@@ -57,6 +57,25 @@ type Filter struct {
 	twins map[string]string
 }
 
+// Choices are the parts of a [Filter] that the person sets. They have the fields of vault.Filter, so that each converts to the other.
+type Choices struct {
+	Types, Tags, Platforms []string
+	Project                string
+	Since                  time.Time
+	MinConfidence          float64
+	Audience               string
+	Without, Not           []string
+	Visibility             []string
+}
+
+// Filter returns the filter that applies the choices.
+func (c Choices) Filter() Filter {
+	return Filter{
+		Types: c.Types, Tags: c.Tags, Platforms: c.Platforms, Project: c.Project, Since: c.Since, MinConfidence: c.MinConfidence,
+		Audience: c.Audience, Without: c.Without, Not: c.Not, Visibility: c.Visibility,
+	}
+}
+
 // Check refuses a misspelt audience, topic or visibility, which would let through what was meant to stay.
 func (f Filter) Check() error {
 	if f.Audience != "" && !strings.EqualFold(f.Audience, "work") {

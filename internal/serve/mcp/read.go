@@ -8,14 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/uuid"
-
-	"github.com/pam/pam/bundle"
 	"github.com/pam/pam/exporters"
+	"github.com/pam/pam/internal/edit/assistant"
 	"github.com/pam/pam/internal/query/recall"
 	"github.com/pam/pam/internal/query/selection"
 	"github.com/pam/pam/internal/text/plain"
-	"github.com/pam/pam/schemas"
 	"github.com/pam/pam/vault"
 )
 
@@ -39,21 +36,10 @@ func (s *server) snapshot(ctx context.Context) (_ *vault.Snapshot, err error) {
 	if s.ReadOnly || !isMissing(err) {
 		return snapshot, err
 	}
-	if _, err := v.Update(context.WithoutCancel(ctx), func(tx *vault.Tx) error { return tx.Stage(begin) }); err != nil {
+	if _, err := v.Update(context.WithoutCancel(ctx), func(tx *vault.Tx) error { return tx.Stage(assistant.Begin) }); err != nil {
 		return nil, err
 	}
 	return v.Snapshot()
-}
-
-// begin writes an empty store, unless another program has just begun one. Conversations without a store are a damaged bundle.
-func begin(w *bundle.Writer) error {
-	if _, err := w.StoreName(); !errors.Is(err, bundle.ErrNoStore) {
-		return err
-	} else if slices.ContainsFunc(w.Names(), func(name string) bool { return strings.HasPrefix(name, "conversations/") }) {
-		return bundle.ErrMalformed
-	}
-	_, err := w.WriteStore(schemas.NewStore(uuid.NewString()))
-	return err
 }
 
 func (s *server) profile(ctx context.Context, _ call) (string, error) {
