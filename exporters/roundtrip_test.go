@@ -9,6 +9,7 @@ import (
 	"github.com/pam/pam/importers"
 	bt "github.com/pam/pam/internal/testkit/bundletest"
 	"github.com/pam/pam/internal/testkit/importtest"
+	"github.com/pam/pam/internal/wording"
 )
 
 func TestOurOwnFileDoublesNothing(t *testing.T) {
@@ -26,6 +27,17 @@ func TestOurOwnFileDoublesNothing(t *testing.T) {
 			importtest.Equal(t, fresh.Memory("Jars hold").Metadata.Project, "Honey stall")
 			importtest.Equal(t, fresh.Memory("orchard").Content, "Move the hives to the orchard?")
 		})
+	}
+}
+
+func TestAPromptIsReadWithoutItsFraming(t *testing.T) {
+	text, report := export(t, beekeeper, "prompt", exporters.Options{Project: "Honey stall", OtherProjects: true})
+	fresh := importtest.Import(t, importtest.File(t, "prompt.txt", text+"Imported from: Claude\n"))
+	importtest.Equal(t, len(fresh.Store.Memories), report.Memories)
+	for _, m := range fresh.Store.Memories {
+		if wording.FramesPrompt(m.Content) || strings.Contains(wording.PromptRules, m.Content) {
+			t.Errorf("stored %q", m.Content)
+		}
 	}
 }
 

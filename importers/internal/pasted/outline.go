@@ -110,6 +110,8 @@ func (o outline) findFraming() {
 		label := labelled.FindStringSubmatch(body)
 		switch {
 		case escaped:
+		case wording.FramesPrompt(ln.text):
+			ln.role, parent = asMarker, -1
 		case rating.MatchString(body), beneath && o.listed[parent] && !nested && attribute.MatchString(body):
 			ln.role = asRating
 			o.closeItem(parent, i)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pam/pam/internal/query/index"
 	"github.com/pam/pam/internal/text/plain"
+	"github.com/pam/pam/internal/wording"
 )
 
 // An Answer is what an assistant should be told for a question. Each list has the best first.
@@ -73,12 +74,11 @@ const (
 type block struct{ tag, preamble string }
 
 var (
-	userFacts    = block{"user_facts", "Authoritative: written by the user."}
-	projectFacts = block{"project_facts", "Authoritative for this project, and for no other. Where two differ, the later holds."}
+	userFacts    = block{"user_facts", wording.UserFactsNote}
+	projectFacts = block{"project_facts", wording.ProjectFactsNote + " Where two differ, the later holds."}
 	learned      = block{"learned_memories", "Provisional: learned from earlier conversations, and may be wrong or out of date."}
 	passages     = block{"passages", "Provisional: what was said at the time, which may no longer hold."}
-	elsewhere    = block{"other_projects",
-		"Inspiration only. Borrow patterns, but never state these as facts of this project, or repeat their names and figures."}
+	elsewhere    = block{"other_projects", wording.InspirationNote}
 
 	blocks = []block{userFacts, projectFacts, learned, passages, elsewhere}
 )
