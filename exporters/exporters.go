@@ -248,8 +248,12 @@ func newReport(t *target.Target, job *target.Job) *Report {
 	job.NoteCount(counts.Filtered, "conversation", "left out %s that the filters do not match")
 	job.NoteCount(counts.Absent, "conversation", "left out %s that the bundle lists but does not hold")
 	if counts.Sent > 0 && counts.Withheld > 0 {
-		job.Note("removed %s of withheld memories from the conversations; visible messages may still mention them",
-			plain.Count(counts.CopiesRemoved, "hidden copy"))
+		note := "visible messages may still mention withheld memories"
+		if counts.CopiesRemoved > 0 {
+			note = "removed " + plain.Count(counts.CopiesRemoved, "hidden copy") +
+				" of withheld memories from the conversations; visible messages may still mention them"
+		}
+		job.Note("%s", note)
 	}
 	if job.Filter.Audience != "" && counts.Filtered > 0 {
 		job.Note("no conversation goes to an audience, since only memories have topics")

@@ -159,3 +159,14 @@ func TestTheStartOf1970IsNoDate(t *testing.T) {
 	text, _ := export(t, bt.Contents{Memories: []schemas.Memory{bt.Memory("m", "Rows.", epoch)}}, "claude", exporters.Options{})
 	importtest.Equal(t, text, "## Facts\n[unknown] - Rows.\n")
 }
+
+func TestNoHiddenCopiesAreCountedWhereNoneWereRemoved(t *testing.T) {
+	withheld := func(m *schemas.Memory) { m.Access = &schemas.Access{Exportable: new(false)} }
+	_, report := export(t, bt.Contents{
+		Memories:      []schemas.Memory{bt.Memory("gone", "Lives in Bergen.", withheld)},
+		Conversations: []*schemas.Conversation{bt.Conversation("boats", "user: A canoe.")},
+	}, "openwebui", exporters.Options{})
+	if notes := strings.Join(report.Notes, "\n"); strings.Contains(notes, "removed") || !strings.Contains(notes, "may still mention") {
+		t.Errorf("got %q", notes)
+	}
+}

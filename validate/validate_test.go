@@ -27,7 +27,7 @@ func TestSyntaxErrorsCannotBeIgnored(t *testing.T) {
 		`{"a": NaN}`:                 `1:7 this is not JSON: invalid character 'N'`,
 		`{"a": "\ud83d"}`:            `1:8 a \u escape is half of a surrogate pair`,
 		"{\"a\": \"\xe9\"}":          `1:8 this is not JSON: invalid UTF-8`,
-		strings.Repeat("[", 20_000):  `1:10001 this is not JSON: exceeded max depth`,
+		strings.Repeat("[", 20_000):  `1:10001 arrays and objects are nested more than 10,000 deep, which is the limit`,
 		"[]":                         `1:1 the document is a JSON array, but must be an object`,
 	} {
 		report, err := validate.Document(t.Context(), store, []byte(text), validate.Options{Ignore: list("json", "schema-validation")})

@@ -284,6 +284,9 @@ func (tx *Tx) Export(from *Snapshot, target string, options exporters.Options) (
 	if len(tx.writer.Names()) > 0 {
 		return nil, fmt.Errorf("%s %w", tx.vault.path, ErrNotEmpty)
 	}
+	if source := from.bundle.Path(""); disk.Within(tx.vault.path, source) {
+		return nil, fmt.Errorf("%s lies inside the bundle %s, and would become a part of it; choose another place", tx.vault.path, source)
+	}
 	tx.warnIfExposed(from.bundle)
 	err = tx.stage(func(w *bundle.Writer) error {
 		options.Dest = w

@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -31,6 +32,14 @@ type reply struct {
 	stdout, stderr string
 }
 
+// cannotRun names the program once, with the innermost cause, since each error around that names it again.
+func cannotRun(program string, err error) error {
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return fmt.Errorf("cannot run %s: %w", plain.Quote(program), err)
+}
+
 // execute runs a command with no input, and ends whatever that started.
 func execute(ctx context.Context, line []string, timeout time.Duration) (reply, error) {
 	limited, cancel := context.WithTimeout(ctx, timeout)
@@ -54,7 +63,7 @@ func execute(ctx context.Context, line []string, timeout time.Duration) (reply, 
 		r.outcome = TimedOut
 		r.detail = "timed out after " + timeout.String()
 	case command.ProcessState == nil:
-		return r, fmt.Errorf("cannot run %s: %w", plain.Quote(line[0]), err)
+		return r, cannotRun(line[0], err)
 	default:
 		r.outcome, r.detail = classify(command.ProcessState, r.stderr)
 	}

@@ -2,8 +2,6 @@ package conformance
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -53,8 +51,7 @@ type Result struct {
 // Run returns a result for each case, in the order given. A command that cannot be started at all is an error.
 func (s *Suite) Run(ctx context.Context, cases []Case, options Options) ([]Result, error) {
 	if _, err := exec.LookPath(options.Command[0]); err != nil {
-		cause := errors.Unwrap(err)
-		return nil, fmt.Errorf("cannot run %s: %w", plain.Quote(options.Command[0]), cause)
+		return nil, cannotRun(options.Command[0], err)
 	}
 	results := make([]Result, len(cases))
 	var progress sync.Mutex

@@ -20,11 +20,15 @@ func SameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
-// Within reports whether a file lies in a folder, at any depth.
+// Within reports whether a file lies in a folder, at any depth, or would once it is made.
 func Within(file, folder string) bool {
-	path, err := filepath.EvalSymlinks(file)
-	if err != nil || file == "" {
+	if file == "" {
 		return false
+	}
+	path, err := filepath.EvalSymlinks(file)
+	if err != nil {
+		parent := filepath.Dir(file)
+		return parent != file && (SameFile(parent, folder) || Within(parent, folder))
 	}
 	for path, _ = filepath.Abs(path); path != filepath.Dir(path); path = filepath.Dir(path) {
 		if SameFile(filepath.Dir(path), folder) {

@@ -70,7 +70,7 @@ func (p *plan) writeFile() error {
 	if p.job.Schema == "documented" {
 		p.omitDuplicates()
 	}
-	p.job.Next = "Run it with: psql -v ON_ERROR_STOP=1 -f FILE DATABASE_URL"
+	p.job.Next = "run it with: psql -v ON_ERROR_STOP=1 -f FILE DATABASE_URL"
 	p.writeScript()
 	return nil
 }

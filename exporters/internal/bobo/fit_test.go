@@ -3,10 +3,13 @@ package bobo_test
 import (
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/pam/pam/exporters"
+	platform "github.com/pam/pam/internal/platform/bobo"
+	"github.com/pam/pam/internal/testkit/bundletest"
 	"github.com/pam/pam/internal/testkit/importtest"
 	"github.com/pam/pam/internal/testkit/pgtest"
 	"github.com/pam/pam/schemas"
@@ -108,4 +111,20 @@ func TestALostConnectionWritesNothing(t *testing.T) {
 	importtest.Equal(t, query(t, url, counts), "0\n0")
 	export(t, b, exporters.Options{Database: url})
 	importtest.Equal(t, query(t, url, counts), "1000\n1")
+}
+
+func TestAVectorByBobosModelIsPreferredUnderAnySpelling(t *testing.T) {
+	vector := slices.Repeat([]float64{0.125}, 1536)
+	b := importtest.New(t)
+	b.Path = bundletest.Contents{
+		Memories: []schemas.Memory{bundletest.Memory("bees", "Keeps bees.")},
+		Embeddings: []schemas.Embedding{
+			{ID: "other", MemoryID: "bees", Model: "minilm", Dimensions: 2, Vector: vector[:2], CreatedAt: "2026-01-01T00:00:00Z"},
+			{ID: "own", MemoryID: "bees", Model: "openai/" + platform.EmbeddingModel, Dimensions: 1536, Vector: vector,
+				CreatedAt: "2026-01-01T00:00:00Z"},
+		},
+	}.Write(t)
+	if rows, said := export(t, b, exporters.Options{User: user}); !strings.Contains(rows, "0.125") {
+		t.Errorf("the vector is missing:\n%s", said)
+	}
 }

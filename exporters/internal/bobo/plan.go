@@ -73,7 +73,7 @@ func (p *plan) build(present []string) error {
 	}
 	embedded := map[string]*schemas.Embedding{}
 	for i, e := range embeddings {
-		if embedded[e.MemoryID] == nil || e.Model == bobo.EmbeddingModel {
+		if embedded[e.MemoryID] == nil || vectors.ModelName(e.Model) == bobo.EmbeddingModel {
 			embedded[e.MemoryID] = &embeddings[i]
 		}
 	}

@@ -27,7 +27,7 @@ import (
 var Target = &target.Target{
 	Name:         "pam",
 	Summary:      "A filtered copy of the bundle, to share",
-	Next:         `The copy is not signed; "pam sign" signs it.`,
+	Next:         `the copy is not signed; "pam sign" signs it`,
 	Options:      []target.Option{target.OptionConversations, target.OptionStripIDs},
 	KeepsRecords: true,
 	ForPerson:    true,

@@ -31,7 +31,12 @@ func Said(key, text string) (content, value string) {
 	if found := keyAndValue.FindStringSubmatch(text); found != nil && identity.Attribute(found[1]) == identity.Attribute(key) {
 		return text, strings.TrimSuffix(found[2], ".")
 	}
-	return identity.Label(key) + ": " + text, text
+	label := identity.Label(key)
+	const abbreviated = 3 // A key as short as "tz" or "dob" makes a poor label, so its attribute's name is used.
+	if len(label) <= abbreviated {
+		label = identity.Label(identity.Attribute(key))
+	}
+	return label + ": " + text, text
 }
 
 // Text returns a JSON value as a fact's value: a string without its quotes,

@@ -10,6 +10,9 @@ func TestSaid(t *testing.T) {
 	for _, c := range []struct{ key, text, content, value string }{
 		{"timeZone", "UTC", "Time zone: UTC", "UTC"},
 		{"tz", "My time zone is UTC.", "My time zone is UTC.", "UTC"},
+		{"tz", "UTC", "Timezone: UTC", "UTC"},
+		{"DOB", "9 June", "Birth date: 9 June", "9 June"},
+		{"car", "Saab", "Car: Saab", "Saab"},
 		{"motto", "Less is more", "Motto: Less is more", "Less is more"},
 	} {
 		if content, value := Said(c.key, c.text); content != c.content || value != c.value {

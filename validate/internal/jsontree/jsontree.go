@@ -385,6 +385,9 @@ func faultOf(data []byte, err error) *Fault {
 		fault.Message = "the key " + plain.Quote(fault.Path[len(fault.Path)-1]) + " appears twice in one object, but keys must be unique"
 	case strings.Contains(err.Error(), "surrogate"): // jsontext has no sentinel for it.
 		fault.Message = `a \u escape is half of a surrogate pair, as when an emoji is cut in two, but text must hold whole characters`
+	case strings.Contains(err.Error(), "max depth"): // Nor for this.
+		fault.Path = nil // It would have a step for each level.
+		fault.Message = "arrays and objects are nested more than 10,000 deep, which is the limit"
 	default:
 		fault.Message = "this is not JSON: " + plain.Line(err.Error())
 	}

@@ -2,6 +2,7 @@ package jsontree
 
 import (
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -17,6 +18,12 @@ func TestRecordsKnowTheirPath(t *testing.T) {
 	last := slices.Collect(parser.Parse(document, "list", 1).All())[3]
 	if text, pointer := last.Text(), last.Path().Pointer(); text != "é" || pointer != "/list/1/a~1b/1" {
 		t.Errorf("got %q at %s", text, pointer)
+	}
+}
+
+func TestTooDeepAFileHasNoPath(t *testing.T) {
+	if _, fault := Parse([]byte(strings.Repeat(`{"a":`, 10_001))); fault == nil || len(fault.Path) > 0 {
+		t.Errorf("got %.80v", fault)
 	}
 }
 
