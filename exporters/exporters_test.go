@@ -161,7 +161,7 @@ func TestTheStartOf1970IsNoDate(t *testing.T) {
 }
 
 func TestNoHiddenCopiesAreCountedWhereNoneWereRemoved(t *testing.T) {
-	withheld := func(m *schemas.Memory) { m.Access = &schemas.Access{Exportable: new(false)} }
+	withheld := func(m *schemas.Memory) { m.Access = &schemas.Access{Exportable: false} }
 	_, report := export(t, bt.Contents{
 		Memories:      []schemas.Memory{bt.Memory("gone", "Lives in Bergen.", withheld)},
 		Conversations: []*schemas.Conversation{bt.Conversation("boats", "user: A canoe.")},

@@ -23,8 +23,8 @@ import (
 	"github.com/gowebpki/jcs"
 )
 
-// ErrMismatch means that the key did not sign the payload.
-var ErrMismatch = errors.New("it was not made with this public_key over this checksum, export_id, export_date and owner id")
+// errMismatch means that the key did not sign the payload.
+var errMismatch = errors.New("it was not made with this public_key over this checksum, export_id, export_date and owner id")
 
 // A Payload is what gets signed, each field spelled as in the store.
 type Payload struct {
@@ -136,7 +136,7 @@ func Verify(algorithmName, publicKey, value string, payload Payload) error {
 		good = rsa.VerifyPKCS1v15(key, algorithm.hash, message, signature) == nil
 	}
 	if !good {
-		return ErrMismatch
+		return errMismatch
 	}
 	return nil
 }

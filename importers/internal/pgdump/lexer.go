@@ -128,7 +128,7 @@ func (in *input) fail(err error) {
 }
 
 func (in *input) truncated(inside string) {
-	in.fail(fmt.Errorf("line %d: %w: it ends in %s; take or copy the dump again", in.line, ErrTruncated, inside))
+	in.fail(fmt.Errorf("line %d: %w: it ends in %s; take or copy the dump again", in.line, errTruncated, inside))
 }
 
 // A decoder turns one line into UTF-8.

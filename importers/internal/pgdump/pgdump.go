@@ -32,8 +32,8 @@ func (e *RowError) Error() string { return fmt.Sprintf("line %d: %s: %v", e.Line
 
 func (e *RowError) Unwrap() error { return e.Err }
 
-// ErrTruncated is wrapped by the error for a dump that ends too soon.
-var ErrTruncated = errors.New("the dump is truncated")
+// errTruncated is wrapped by the error for a dump that ends too soon.
+var errTruncated = errors.New("the dump is truncated")
 
 // Rows yields the rows of the wanted tables, in whatever schema. Any error but
 // a *RowError is the last thing it yields.

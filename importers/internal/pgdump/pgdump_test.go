@@ -25,7 +25,7 @@ func describe(r io.Reader) (lines []string) {
 		}
 		if bad, ok := errors.AsType[*RowError](err); ok {
 			line = fmt.Sprintf("%d bad %s", bad.Line, bad.Table)
-		} else if errors.Is(err, ErrTruncated) {
+		} else if errors.Is(err, errTruncated) {
 			line = "truncated"
 		} else if err != nil {
 			line = err.Error()

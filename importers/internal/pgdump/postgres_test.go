@@ -104,7 +104,7 @@ func TestEveryCutIsNoticed(t *testing.T) {
 				}
 				last, count = err, count+1
 			}
-			if !errors.Is(last, ErrTruncated) {
+			if !errors.Is(last, errTruncated) {
 				t.Fatalf("cut at %d: %v", cut, last)
 			}
 		}

@@ -39,8 +39,8 @@ func (r Row) Doomed(now time.Time) bool {
 // It is whole milliseconds, so that it survives JavaScript. Databases hold it, so it may not change.
 const renewalTime = 731 * time.Millisecond
 
-// Renewal returns the last_mentioned that keeps an exported entry from the weekly job.
-func Renewal(now time.Time) time.Time { return now.Add(-renewalTime).Truncate(day).Add(renewalTime) }
+// renewal returns the last_mentioned that keeps an exported entry from the weekly job.
+func renewal(now time.Time) time.Time { return now.Add(-renewalTime).Truncate(day).Add(renewalTime) }
 
 // Renew dates an entry's last mention to the day of the export, as the weekly job deletes
 // what has gone unmentioned. It reports whether it did: a row that is as recent needs none.
@@ -48,17 +48,17 @@ func Renew(row *Row, now time.Time) bool {
 	if confidence, known := row.Float("confidence"); known && confidence < leastConfidence {
 		row.SetFloat("confidence", leastConfidence)
 	}
-	if row.Time("last_mentioned").After(Renewal(now)) {
+	if row.Time("last_mentioned").After(renewal(now)) {
 		return false
 	}
-	row.SetTime("last_mentioned", Renewal(now))
+	row.SetTime("last_mentioned", renewal(now))
 	return true
 }
 
-// saidAt returns a time column, or the zero time if it holds only a [Renewal].
+// saidAt returns a time column, or the zero time if it holds only a renewal.
 func (r Row) saidAt(column string) time.Time {
 	t := r.Time(column)
-	if column == "last_mentioned" && t.Equal(Renewal(t)) {
+	if column == "last_mentioned" && t.Equal(renewal(t)) {
 		return time.Time{}
 	}
 	return t

@@ -35,8 +35,8 @@ const (
 	ByAssistant   Kind = "assistant"
 )
 
-// Kinds has them in the order of a list.
-var Kinds = []Kind{ByAssistant, Outdated, Duplicate, Contradiction, OneOff, ForgetRequest, Similar, Sensitive}
+// kinds has them in the order of a list.
+var kinds = []Kind{ByAssistant, Outdated, Duplicate, Contradiction, OneOff, ForgetRequest, Similar, Sensitive}
 
 // asNouns fits the names of topics into a sentence.
 var asNouns = strings.NewReplacer("intimate", "intimate life", "legal", "legal matters")
@@ -114,7 +114,7 @@ func List(v *inspect.View, embeddings []schemas.Embedding, now time.Time) []Item
 		}
 	}
 	slices.SortStableFunc(items, func(a, b Item) int {
-		return cmp.Or(cmp.Compare(slices.Index(Kinds, a.Kind), slices.Index(Kinds, b.Kind)), a.Learned.Compare(b.Learned))
+		return cmp.Or(cmp.Compare(slices.Index(kinds, a.Kind), slices.Index(kinds, b.Kind)), a.Learned.Compare(b.Learned))
 	})
 	return append(actsOfAssistants(v, sensitive), items...)
 }

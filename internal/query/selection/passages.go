@@ -15,8 +15,8 @@ import (
 	"github.com/pam/pam/schemas"
 )
 
-// Dangling is the reason for leaving out a sentence that would mislead without the one before it.
-const Dangling = "referring to a sentence that stays behind"
+// dangling is the reason for leaving out a sentence that would mislead without the one before it.
+const dangling = "referring to a sentence that stays behind"
 
 // longPassage is the size in bytes beyond which a run of sentences about the owner is broken, so that its parts fit a limit.
 const longPassage = 200
@@ -135,7 +135,7 @@ func (j *joiner) place(id string) *passage {
 		p.parts = append(p.parts, own.parts...)
 		j.passages[id] = p
 	case !intact && needsIt && !lifecycle.Kept(m):
-		j.dangling[id] = Dangling
+		j.dangling[id] = dangling
 		own.text, own.parts = p.text+" "+m.Content, nil
 	}
 	return j.passages[id]

@@ -9,8 +9,8 @@ import (
 	"github.com/pam/pam/internal/text/plain"
 )
 
-// OutsideTheProject is the reason for leaving a memory out of an export of one project alone.
-const OutsideTheProject = "not of this project"
+// outsideTheProject is the reason for leaving a memory out of an export of one project alone.
+const outsideTheProject = "not of this project"
 
 // A NoProjectError says that an export of one project was asked for, and none was named.
 type NoProjectError struct {

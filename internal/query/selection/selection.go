@@ -152,7 +152,7 @@ func selectFrom(b *bundle.Bundle, store *schemas.Store, filter Filter, now time.
 	s.Drop(func(m *schemas.Memory) string {
 		project := m.Metadata.Project
 		if filter.OneProject && !s.Filter.InProject(project) {
-			return OutsideTheProject
+			return outsideTheProject
 		}
 		if project == "" || filter.AllProjects || s.Filter.InProject(project) || keepRecords && filter.Project == "" {
 			return filter.Rejects(m)

@@ -58,7 +58,7 @@ type file struct {
 func NewDialogue(
 	c *schemas.Conversation, picture func(schemas.Attachment) (string, error), pasted func(schemas.Attachment) string,
 ) (Dialogue, error) {
-	d := Dialogue{Listing: NewListing(c), Model: c.Model, Instructions: c.SystemInstruction}
+	d := Dialogue{Listing: newListing(c), Model: c.Model, Instructions: c.SystemInstruction}
 	clock, documents := transcript.ClockOf(c), newDocuments()
 	for _, node := range transcript.Tree(c) {
 		m := message{

@@ -23,8 +23,8 @@ type Listing struct {
 	Messages int `json:"messages"`
 }
 
-// NewListing describes a conversation that has been read.
-func NewListing(c *schemas.Conversation) Listing {
+// newListing describes a conversation that has been read.
+func newListing(c *schemas.Conversation) Listing {
 	return Listing{
 		ID: c.ID, Title: c.Title, Platform: c.Provider.Name, Project: thread.Project(c), Started: transcript.Started(c),
 		Messages: len(c.Messages),

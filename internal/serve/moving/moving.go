@@ -66,8 +66,8 @@ var Assistants = []Assistant{
 	{Name: "prompt", Label: "Any model"},
 }
 
-// OnlyFrom are those that have an export, but take no pasted text.
-var OnlyFrom = []Assistant{
+// onlyFrom are those that have an export, but take no pasted text.
+var onlyFrom = []Assistant{
 	{Name: "deepseek", Label: "DeepSeek", Export: "In a browser, open the settings and export your chats under Data. You get a zip."},
 	{Name: "le-chat", Label: "Le Chat", Export: "Ask for the export of your data in the settings of your Mistral account. You get a zip."},
 	{Name: "perplexity", Label: "Perplexity", Export: "Ask for the export of your data in your account's settings. You get a zip."},
@@ -81,7 +81,7 @@ var OnlyFrom = []Assistant{
 
 // Origins returns every assistant that has an export.
 func Origins() []Assistant {
-	return slices.DeleteFunc(slices.Concat(Assistants, OnlyFrom), func(a Assistant) bool { return a.Export == "" })
+	return slices.DeleteFunc(slices.Concat(Assistants, onlyFrom), func(a Assistant) bool { return a.Export == "" })
 }
 
 // Names lists the names of the [Assistants].

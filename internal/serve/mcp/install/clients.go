@@ -28,8 +28,8 @@ type Client struct {
 	path   func(System) string
 }
 
-// Clients lists those that can be set up.
-var Clients = []Client{
+// clients lists those that can be set up.
+var clients = []Client{
 	{
 		Name: "claude-desktop", Title: "Claude Desktop", Next: "Quit Claude Desktop fully and open it again",
 		section: "mcpServers", syntax: jsonSyntax{},
@@ -74,7 +74,7 @@ var Clients = []Client{
 
 // Names lists the clients' names.
 func Names() (names []string) {
-	for _, client := range Clients {
+	for _, client := range clients {
 		names = append(names, client.Name)
 	}
 	return names
@@ -84,11 +84,11 @@ func Names() (names []string) {
 func Find(name string) (Client, error) {
 	bare := strings.NewReplacer("-", "", "_", "", " ", "").Replace
 	wanted := strings.TrimSuffix(bare(strings.ToLower(name)), "cli")
-	i := slices.IndexFunc(Clients, func(c Client) bool { return strings.TrimSuffix(bare(c.Name), "cli") == wanted })
+	i := slices.IndexFunc(clients, func(c Client) bool { return strings.TrimSuffix(bare(c.Name), "cli") == wanted })
 	if i < 0 {
 		return Client{}, fmt.Errorf("unknown client %s; the clients are %s", plain.Quote(name), strings.Join(Names(), ", "))
 	}
-	return Clients[i], nil
+	return clients[i], nil
 }
 
 var entryName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,32}$`)
