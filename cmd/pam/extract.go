@@ -132,6 +132,7 @@ func printExtract(ui *console, path string, report extractReport) {
 	}{
 		{report.Known, "already recorded"},
 		{report.Dropped.Unquoted, "the quote is not in your own message"},
+		{report.Dropped.SmallTalk, "small talk"},
 		{report.Dropped.Unsure, "confidence under 0.5"},
 		{report.Dropped.Secret, "about withheld text"},
 		{report.Dropped.Malformed, "empty, overlong or malformed"},

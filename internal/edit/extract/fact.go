@@ -26,6 +26,7 @@ const longestFact = 1000
 // Dropped counts the facts that a model gave and the bundle did not take.
 type Dropped struct {
 	Unquoted  int `json:"unquoted"`
+	SmallTalk int `json:"small_talk"`
 	Unsure    int `json:"unsure"`
 	Secret    int `json:"secret"`
 	Malformed int `json:"malformed"`
@@ -34,6 +35,7 @@ type Dropped struct {
 
 func (d *Dropped) add(more Dropped) {
 	d.Unquoted += more.Unquoted
+	d.SmallTalk += more.SmallTalk
 	d.Unsure += more.Unsure
 	d.Secret += more.Secret
 	d.Malformed += more.Malformed
@@ -48,8 +50,10 @@ func (j *Job) check(c chunk, claims []claim, a *answer) {
 		switch score, sure := claim.score(); {
 		case !isStatement(claim.Content):
 			a.dropped.Malformed++
-		case !quoted || c.borrowed(claim.Content, source) || source.tooSlight(claim.Content):
+		case !quoted || c.borrowed(claim.Content, source):
 			a.dropped.Unquoted++
+		case claim.smallTalk(source):
+			a.dropped.SmallTalk++
 		case strings.Contains(claim.Content, hiddencopy.Mark):
 			a.dropped.Secret++
 		case !sure:
@@ -86,12 +90,22 @@ func (c chunk) borrowed(content string, source passage) bool {
 	return taken >= fewest && 3*taken > 2*len(all)
 }
 
-// tooSlight reports whether a message says too little to imply a fact that shares no word with it, or with the question that it answers.
-// A small model makes "Agrees with the speaker" of "Me too!".
-func (p passage) tooSlight(content string) bool {
+// smallTalk reports whether a claim is about the conversation and not the person. A small model writes
+// one for nearly every message, such as "Agrees with the speaker" for "Me too!".
+func (c claim) smallTalk(source passage) bool {
+	if wording.Narrates(c.Content) {
+		// "Asks for metric units" is a fact if they said so.
+		return !isStatement(c.Quote) || !shareTerm(c.Content, c.Quote)
+	}
+	// A word or two imply nothing that they do not say.
 	const fewest = 2
-	said := terms.Of(p.text + "\n" + p.before)
-	return len(said) < fewest && !slices.ContainsFunc(terms.Of(content), func(term string) bool { return slices.Contains(said, term) })
+	said := source.text + "\n" + source.before
+	return len(terms.Of(said)) < fewest && !shareTerm(c.Content, said)
+}
+
+func shareTerm(a, b string) bool {
+	others := terms.Of(b)
+	return slices.ContainsFunc(terms.Of(a), func(term string) bool { return slices.Contains(others, term) })
 }
 
 func (j *Job) memory(c chunk, source passage, claim claim, score float64) schemas.Memory {

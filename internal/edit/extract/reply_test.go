@@ -148,7 +148,7 @@ func TestOnlyTheAssistantsLastQuestionIsSent(t *testing.T) {
 	}
 }
 
-func TestAWordOrTwoImplyNothing(t *testing.T) {
+func TestSmallTalkIsNoFact(t *testing.T) {
 	for _, test := range []struct {
 		passage
 		content string
@@ -156,11 +156,15 @@ func TestAWordOrTwoImplyNothing(t *testing.T) {
 	}{
 		{passage{text: "Me too!"}, "Agrees with the speaker", true},
 		{passage{text: "Bye."}, "Is polite", true},
+		{passage{text: "What is your sister like?"}, "Asks about the sister", true},
+		{passage{text: "That must have been hard"}, "Expresses sympathy", true},
+		{passage{text: "Always give metric units"}, "Asks for metric units", false},
+		{passage{text: "Which brakes fit my tandem?"}, "Owns a tandem", false},
 		{passage{text: "I'm vegan"}, "Is vegan", false},
 		{passage{text: "Yes", before: "Do you row?"}, "Rows", false},
 		{passage{text: "Ich züchte Bienen"}, "Keeps honey bees", false},
 	} {
-		if got := test.tooSlight(test.content); got != test.want {
+		if got := (claim{Content: test.content, Quote: test.text}).smallTalk(test.passage); got != test.want {
 			t.Errorf("%+v gives %v", test, got)
 		}
 	}
