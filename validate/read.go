@@ -92,7 +92,7 @@ func (r *run) read(ctx context.Context, doc *document) (err error) {
 	if err != nil {
 		return err
 	}
-	err = r.examine(ctx, doc)
+	err = r.examineOnce(ctx, doc)
 	mayBePipe := r.bundle.Lone() && doc == r.documents[0]
 	if doc.kind != storeKind && !mayBePipe {
 		doc.data = nil

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pam/pam/internal/memo"
 	"github.com/pam/pam/schemas"
 	"github.com/pam/pam/validate"
 )
@@ -284,4 +285,19 @@ func TestEmptyHashIsTheSchemasWhenNoOtherCheckReportsIt(t *testing.T) {
 	f := unsealed(t)
 	f.edit(store, `/memories/0/content_hash=""`)
 	f.expect("", validate.Options{Ignore: list("content-hash")}, "error schema-validation")
+}
+
+func TestAConversationThatWasSoundHidesNoFinding(t *testing.T) {
+	defer memo.Hold()()
+	f := newFixture(t)
+	f.expect("", defaults)
+	sound := f.read(store)
+	f.edit(store, `/conversations_index/0/message_count=9`)
+	f.expect("", defaults, `error conv-crossfile`)
+
+	f.write(store, sound)
+	f.edit(talk, `/messages/0/parent_id="absent"`)
+	f.expect("", validate.Options{Ignore: list("dag")})
+	f.expect("", defaults, `error dag`)
+	f.expect("", defaults, `error dag`)
 }
