@@ -160,27 +160,54 @@ type Word struct {
 }
 
 // Words splits a text for phrases. Each character of a script without spaces is a word.
-func Words(text string) (found []Word) {
-	start, single := -1, false
-	finish := func(end int) {
-		if start >= 0 {
-			key := strings.ToLower(strings.ToUpper(norm.NFC.String(text[start:end])))
-			found = append(found, Word{key, start, end})
-			start = -1
+func Words(text string) []Word { return AppendWords(nil, text) }
+
+// AppendWords is [Words] for a caller that splits many texts, and uses its list again.
+func AppendWords(words []Word, text string) []Word {
+	for i := 0; i < len(text); {
+		start := i
+		for i < len(text) && isOwnKey(text[i]) {
+			i++
 		}
-	}
-	for i, r := range text {
 		switch {
-		case r >= utf8.RuneSelf && unicode.IsMark(r):
-		case !unicode.IsLetter(r) && !unicode.IsNumber(r):
-			finish(i)
-		case start < 0 || single || unspaced(r):
-			finish(i)
-			start, single = i, unspaced(r)
+		case i < len(text) && (text[i] >= utf8.RuneSelf || 'A' <= text[i] && text[i] <= 'Z'):
+			end, isWord := wordEnd(text, start)
+			if isWord {
+				words = append(words, Word{wordKey(text[start:end]), start, end})
+			}
+			i = end
+		case i > start:
+			words = append(words, Word{text[start:i], start, i})
+		default:
+			i++
 		}
 	}
-	finish(len(text))
-	return found
+	return words
+}
+
+// isOwnKey is true of the bytes that most words are made of, and that need no table of Unicode.
+func isOwnKey(b byte) bool { return 'a' <= b && b <= 'z' || '0' <= b && b <= '9' }
+
+// wordEnd returns the end of the word that begins at start or, if none does, of the character there.
+func wordEnd(text string, start int) (end int, isWord bool) {
+	first, size := utf8.DecodeRuneInString(text[start:])
+	end = start + size
+	if !inWord(first) {
+		return end, false
+	}
+	single := unspaced(first)
+	for i, r := range text[end:] {
+		if goesOn := !single && inWord(r) && !unspaced(r) || r >= utf8.RuneSelf && unicode.IsMark(r); !goesOn {
+			return end + i, true
+		}
+	}
+	return len(text), true
+}
+
+func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
+
+func wordKey(word string) string {
+	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, norm.NFC.String(word))
 }
 
 // unspaced has its own list of scripts, so that the list by which guesses are made may grow.
@@ -210,10 +237,13 @@ func PhraseHash(run []Word) string {
 type Sketches []struct{ sum, power uint64 }
 
 // SketchesOf prepares the sketches of all runs of the words.
-func SketchesOf(words []Word) Sketches {
+func SketchesOf(words []Word) Sketches { return Sketches(nil).Of(words) }
+
+// Of is [SketchesOf] in the room of earlier sketches, which it overwrites.
+func (s Sketches) Of(words []Word) Sketches {
 	const base, letterBase = 0x9e3779b97f4a7c15, 0x100000001b3
-	sums := make(Sketches, len(words)+1)
-	sums[0].power = 1
+	sums := slices.Grow(s[:0], len(words)+1)[:len(words)+1]
+	sums[0].sum, sums[0].power = 0, 1
 	for i, w := range words {
 		var value uint64
 		for _, letter := range []byte(w.Key) {
