@@ -2,7 +2,9 @@
 package cores
 
 import (
+	"iter"
 	"runtime"
+	"slices"
 	"sync"
 )
 
@@ -27,4 +29,41 @@ func Map[T, R any](items []T, work func(T) R) []R {
 		}
 	})
 	return results
+}
+
+// InOrder yields what work makes of each item, and works on the next few meanwhile. It is for results that are too
+// large to hold all at once. Work must be safe for concurrent use, and none of it goes on once the loop has ended.
+func InOrder[T, R any](items iter.Seq[T], work func(T) (R, error)) iter.Seq2[R, error] {
+	type job struct {
+		done   sync.WaitGroup
+		result R
+		err    error
+	}
+	return func(yield func(R, error) bool) {
+		var begun []*job
+		defer func() {
+			for _, j := range begun {
+				j.done.Wait()
+			}
+		}()
+		yieldFirst := func() bool {
+			j := begun[0]
+			begun = slices.Delete(begun, 0, 1)
+			j.done.Wait()
+			return yield(j.result, j.err)
+		}
+		for item := range items {
+			j := new(job)
+			j.done.Go(func() { j.result, j.err = work(item) })
+			begun = append(begun, j)
+			if len(begun) > runtime.GOMAXPROCS(0) && !yieldFirst() {
+				return
+			}
+		}
+		for len(begun) > 0 {
+			if !yieldFirst() {
+				return
+			}
+		}
+	}
 }

@@ -97,16 +97,15 @@ func (p *purger) removeConversations(ctx context.Context, entries []*schemas.Ind
 		}
 	}
 	// A copy that the index does not list, such as a sync conflict, goes too.
-	err := p.eachConversation(ctx, func(name string, c *schemas.Conversation) error {
-		if !named[c.ID] {
-			delete(files, name) // The index is wrong about this file.
-			return nil
+	err := p.eachOutline(ctx, func(c *outline) {
+		if !named[c.id] {
+			delete(files, c.name) // The index is wrong about this file.
+			return
 		}
-		files[name] = true
-		for _, ref := range catalog.ConversationAssets(c) {
+		files[c.name] = true
+		for _, ref := range c.assets {
 			attached[path.Clean(ref)] = true
 		}
-		return nil
 	}, func(place string) {
 		if files[place] {
 			p.Left.Damaged = append(p.Left.Damaged, place)
@@ -122,13 +121,14 @@ func (p *purger) removeConversations(ctx context.Context, entries []*schemas.Ind
 		}
 	}
 	for name := range files {
+		delete(p.outlines, name)
 		if err := p.Remove(name); err != nil {
 			return err
 		}
 	}
 	for _, entry := range entries {
 		if entry.File() == "" && entry.Storage != nil {
-			p.Left.Unsearched = append(p.Left.Unsearched, entry.Storage.Ref)
+			p.leaveUnsearched(entry.Storage.Ref)
 		}
 		for _, m := range derivedFrom(p.store, entry) {
 			catalog.DropTitle(m, entry.Title)

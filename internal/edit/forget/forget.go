@@ -14,8 +14,10 @@ import (
 
 	"github.com/pam/pam/bundle"
 	"github.com/pam/pam/internal/conversation/catalog"
+	"github.com/pam/pam/internal/cores"
 	"github.com/pam/pam/internal/identity"
 	"github.com/pam/pam/internal/memory/lifecycle"
+	"github.com/pam/pam/internal/privacy/hiddencopy"
 	"github.com/pam/pam/internal/text/plain"
 	"github.com/pam/pam/schemas"
 )
@@ -155,12 +157,14 @@ type purger struct {
 	store  *schemas.Store
 	purged map[string]bool // by id
 	texts  *lifecycle.Erased
+	// outlines has, by name, the files that have been read.
+	outlines map[string]*outline
 }
 
 // purge stages every file but the store, which it changes in place.
 func purge(ctx context.Context, w *bundle.Writer, store *schemas.Store, memories []*schemas.Memory, entries []*schemas.IndexEntry,
 	at schemas.Timestamp) (*Traces, error) {
-	p := &purger{Writer: w, store: store, purged: map[string]bool{}}
+	p := &purger{Writer: w, store: store, purged: map[string]bool{}, outlines: map[string]*outline{}}
 	for _, m := range memories {
 		p.purged[m.ID] = true
 	}
@@ -173,6 +177,7 @@ func purge(ctx context.Context, w *bundle.Writer, store *schemas.Store, memories
 	}
 	// The copies are found by their hashes, as an import will find them, so that it has nothing to add.
 	var tombstones schemas.Store
+	lostSecret := slices.ContainsFunc(memories, hiddencopy.MayHaveLostSecret)
 	for _, m := range memories {
 		if lifecycle.IDTellsText(m) {
 			p.Left.IDs = append(p.Left.IDs, m.ID)
@@ -183,8 +188,15 @@ func purge(ctx context.Context, w *bundle.Writer, store *schemas.Store, memories
 	p.texts = lifecycle.ErasedIn(&tombstones)
 
 	p.scrubMemories()
-	skip := func(place string) { p.Left.Unsearched = append(p.Left.Unsearched, place) }
-	if err := p.eachConversation(ctx, p.scrubConversation, skip); err != nil {
+	switch {
+	case len(memories) == 0:
+		err = p.eachOutline(ctx, func(*outline) {}, p.leaveUnsearched)
+	case lostSecret:
+		err = p.scrubConversations(ctx, p.texts.Copies.In)
+	default:
+		err = p.scrubConversations(ctx, p.texts.Copies.InVerbatim)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return &p.Traces, p.removeEmbeddings()
@@ -205,25 +217,60 @@ func (p *purger) scrubMemories() {
 	}
 }
 
-func (p *purger) scrubConversation(name string, c *schemas.Conversation) error {
-	before := p.Left.VisibleMessages + p.Left.Titles
-	if p.texts.Copies.In(c.Title) {
-		p.Left.Titles++
+func (p *purger) leaveUnsearched(place string) { p.Left.Unsearched = append(p.Left.Unsearched, place) }
+
+// A search is what was found in one file.
+type search struct {
+	name           string
+	isConversation bool
+	// The copies in titles and visible messages stay, and the hidden ones are gone.
+	titles, visible, hidden int
+}
+
+// scrubConversations removes the hidden copies, and counts the titles and visible messages in which hasCopy finds one.
+func (p *purger) scrubConversations(ctx context.Context, hasCopy func(string) bool) error {
+	names, err := p.conversationNames(p.leaveUnsearched)
+	if err != nil {
+		return err
+	}
+	scrub := func(name string) (search, error) { return p.scrubConversation(name, hasCopy) }
+	for found, err := range cores.InOrder(slices.Values(names), scrub) {
+		if err = errors.Join(err, ctx.Err()); err != nil {
+			return err
+		}
+		if !found.isConversation {
+			p.leaveUnsearched(found.name)
+		}
+		if found.titles+found.visible > 0 {
+			p.Left.Conversations = append(p.Left.Conversations, found.name)
+		}
+		p.Left.Titles += found.titles
+		p.Left.VisibleMessages += found.visible
+		p.Erased.HiddenCopies += found.hidden
+	}
+	return nil
+}
+
+// scrubConversation is safe for concurrent use.
+func (p *purger) scrubConversation(name string, hasCopy func(string) bool) (search, error) {
+	c, err := p.readConversation(name)
+	if c == nil {
+		return search{name: name}, err
+	}
+	found := search{name: name, isConversation: true}
+	if hasCopy(c.Title) {
+		found.titles++
 	}
 	for i := range c.Messages {
-		if m := &c.Messages[i]; m.Visible() && p.texts.Copies.In(m.Text()) {
-			p.Left.VisibleMessages++
+		if m := &c.Messages[i]; m.Visible() && hasCopy(m.Text()) {
+			found.visible++
 		}
 	}
-	if p.Left.VisibleMessages+p.Left.Titles > before {
-		p.Left.Conversations = append(p.Left.Conversations, name)
+	found.hidden = p.texts.Copies.Scrub(c)
+	if found.hidden == 0 {
+		return found, nil
 	}
-	removed := p.texts.Copies.Scrub(c)
-	if removed == 0 {
-		return nil
-	}
-	p.Erased.HiddenCopies += removed
-	return p.WriteConversation(name, c)
+	return found, p.WriteConversation(name, c)
 }
 
 func (p *purger) removeEmbeddings() error {
@@ -251,7 +298,7 @@ func (p *purger) removeEmbeddings() error {
 		// A JSON file may be one of the bundle's documents.
 		name := path.Clean(storage.Ref)
 		if storage.Type != "file" || shared[name] || path.Ext(name) == ".json" || !slices.Contains(names, name) {
-			p.Left.Unsearched = append(p.Left.Unsearched, storage.Ref)
+			p.leaveUnsearched(storage.Ref)
 		} else if err := p.Remove(name); err != nil {
 			return err
 		}
@@ -265,13 +312,12 @@ func (p *purger) removeEmbeddings() error {
 	return p.WriteEmbeddings(file)
 }
 
-// eachConversation visits the bundle's conversations, also those that the index
-// does not list. Skip is told of each place that may hold one and cannot be read as one.
-func (p *purger) eachConversation(ctx context.Context,
-	visit func(name string, c *schemas.Conversation) error, skip func(place string)) error {
+// conversationNames lists the files that may be conversations, also those that the
+// index does not list. Skip is told of each conversation that is kept elsewhere.
+func (p *purger) conversationNames(skip func(place string)) ([]string, error) {
 	storeName, err := p.StoreName()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	names := slices.DeleteFunc(slices.Clone(p.Names()), func(name string) bool {
 		return path.Ext(name) != ".json" || name == storeName || name == bundle.EmbeddingsFile
@@ -283,21 +329,56 @@ func (p *purger) eachConversation(ctx context.Context,
 			skip(entry.Storage.Ref)
 		}
 	}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		c, err := p.Conversation(schemas.IndexEntry{Storage: &schemas.Storage{Type: "file", Ref: name}})
-		switch {
-		case errors.Is(err, fs.ErrNotExist), errors.Is(err, bundle.ErrOutside), errors.Is(err, bundle.ErrMalformed),
-			err == nil && c.Schema != schemas.ConversationSchema:
-			skip(name)
-			err = nil
-		case err == nil:
-			err = visit(name, c)
-		}
+	return slices.Compact(slices.Sorted(slices.Values(names))), nil
+}
+
+// readConversation returns nil for a file that cannot be read as one.
+func (p *purger) readConversation(name string) (*schemas.Conversation, error) {
+	c, err := p.Conversation(schemas.IndexEntry{Storage: &schemas.Storage{Type: "file", Ref: name}})
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, bundle.ErrOutside) || errors.Is(err, bundle.ErrMalformed) ||
+		err == nil && c.Schema != schemas.ConversationSchema {
+		return nil, nil
+	}
+	return c, err
+}
+
+// An outline is what a purge keeps of a file, so that it need not read it again.
+type outline struct {
+	name           string
+	isConversation bool
+	id             string
+	assets         []string
+}
+
+// eachOutline visits the bundle's conversations. Skip is told of each place that may hold one and cannot be read as one.
+func (p *purger) eachOutline(ctx context.Context, visit func(*outline), skip func(place string)) error {
+	names, err := p.conversationNames(skip)
+	if err != nil {
+		return err
+	}
+	unread := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return p.outlines[name] != nil })
+	for file, err := range cores.InOrder(slices.Values(unread), p.readOutline) {
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return err
 		}
+		p.outlines[file.name] = file
+	}
+	for _, name := range names {
+		if file := p.outlines[name]; file.isConversation {
+			visit(file)
+		} else {
+			skip(name)
+		}
 	}
 	return nil
+}
+
+func (p *purger) readOutline(name string) (*outline, error) {
+	c, err := p.readConversation(name)
+	if c == nil {
+		return &outline{name: name}, err
+	}
+	return &outline{name: name, isConversation: true, id: c.ID, assets: catalog.ConversationAssets(c)}, nil
 }
 
 // removeDocuments removes the assets that only the memories refer to, and every copy of
@@ -377,8 +458,5 @@ func (p *purger) neededAssets(ctx context.Context) (map[string]bool, error) {
 			need(catalog.MemoryAssets(m))
 		}
 	}
-	return needed, p.eachConversation(ctx, func(_ string, c *schemas.Conversation) error {
-		need(catalog.ConversationAssets(c))
-		return nil
-	}, func(string) {})
+	return needed, p.eachOutline(ctx, func(c *outline) { need(c.assets) }, func(string) {})
 }

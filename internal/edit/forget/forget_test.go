@@ -189,3 +189,29 @@ func TestPurgeRemovesEveryCopyOfADocument(t *testing.T) {
 		}
 	}
 }
+
+func TestPurgeFindsACopyHoweverItIsEscaped(t *testing.T) {
+	const escaped = `\u004fwes\nmo\u006eey to a \u0063ousin`
+	w := bundletest.Contents{
+		Memories:      []schemas.Memory{bundletest.Memory("a", private)},
+		Conversations: []*schemas.Conversation{bundletest.Conversation("c", "system: COPY", "user: COPY", `tool: {"note": "NESTED"}`)},
+	}.Open(t)
+	text, err := w.ReadFile("conversations/c.json")
+	bundletest.Must(t, err)
+	respell := strings.NewReplacer("COPY", escaped, "NESTED", strings.ReplaceAll(escaped, `\`, `\\`))
+	bundletest.Must(t, w.Write("conversations/c.json", strings.NewReader(respell.Replace(string(text)))))
+	if got := purge(t, w, "a").Traces; got.Erased.HiddenCopies != 2 || got.Left.VisibleMessages != 1 {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestPurgeFindsACopyThatStillHasItsSecret(t *testing.T) {
+	const said = "The router password is otter24x9"
+	w := bundletest.Contents{
+		Memories:      []schemas.Memory{bundletest.Memory("a", "The router password is [removed]")},
+		Conversations: []*schemas.Conversation{bundletest.Conversation("c", "system: "+said, "user: "+said)},
+	}.Open(t)
+	if got := purge(t, w, "a").Traces; got.Erased.HiddenCopies != 1 || got.Left.VisibleMessages != 1 {
+		t.Errorf("got %+v", got)
+	}
+}

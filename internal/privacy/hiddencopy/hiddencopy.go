@@ -5,6 +5,7 @@ package hiddencopy
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/pam/pam/internal/conversation/thread"
 	"github.com/pam/pam/internal/identity"
@@ -118,6 +119,15 @@ func (s *Set) In(text string) bool {
 	return (s.count > 0 || s.phrases.next != nil) && s.ScrubText(text) != text
 }
 
+// InVerbatim is [Set.In] for memories of which it is known that none has lost a secret, and is much faster.
+func (s *Set) InVerbatim(text string) bool { return s.literal(text, new(int)) != text }
+
+// MayHaveLostSecret reports whether a memory may have had a secret removed that its copies still have.
+func MayHaveLostSecret(m *schemas.Memory) bool {
+	_, purged := identity.TombstoneOf(m)
+	return purged || identity.FormerHashes(m) != nil || strings.Contains(m.Content+m.Summary+m.Metadata.Value, secrets.Mark)
+}
+
 func (s *Set) json(value []byte, removed *int) []byte {
 	return jsonedit.MapStrings(value, func(key, text string) string { return s.field(key, text, removed) })
 }
@@ -218,21 +228,34 @@ func (p *phrases) add(text string) {
 	p.ends[node] = true
 }
 
+// scratches keep a search from allocating, since a purge splits every message into words.
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+type scratch struct {
+	words []identity.Word
+	sums  identity.Sketches
+}
+
 // replace puts Mark in place of each phrase, and of each run of overlapping ones.
 func (p *phrases) replace(text string, count *int) string {
 	if len(p.next)+len(p.hashed) == 0 {
 		return text
 	}
 	var out strings.Builder
-	done, all := 0, identity.Words(text)
-	var sums identity.Sketches
+	room := scratches.Get().(*scratch)
+	defer scratches.Put(room)
+	room.words = identity.AppendWords(room.words[:0], text)
 	if len(p.hashed) > 0 {
-		sums = identity.SketchesOf(all)
+		room.sums = room.sums.Of(room.words)
 	}
-	for i, first := range all {
-		end := max(p.longest(all[i:]), p.longestHashed(all, sums, i))
-		isMark := end == first.End && first.Start > 0 && strings.HasPrefix(text[first.Start-1:], Mark)
-		if end <= done || isMark {
+	done, all := 0, room.words
+	for i := range all {
+		end := max(p.longest(all[i:]), p.longestHashed(all, room.sums, i))
+		if end <= done {
+			continue
+		}
+		first := all[i]
+		if isMark := end == first.End && first.Start > 0 && strings.HasPrefix(text[first.Start-1:], Mark); isMark {
 			continue
 		}
 		if first.Start >= done {
@@ -249,6 +272,9 @@ func (p *phrases) replace(text string, count *int) string {
 
 // longest returns where the longest phrase that begins the words ends, or 0.
 func (p *phrases) longest(words []identity.Word) (end int) {
+	if p.next == nil {
+		return 0
+	}
 	node := 0
 	for _, w := range words {
 		node = p.next[step{node, w.Key}]
