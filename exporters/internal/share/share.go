@@ -12,6 +12,7 @@ import (
 	"github.com/pam/pam/bundle"
 	"github.com/pam/pam/exporters/internal/target"
 	"github.com/pam/pam/internal/conversation/catalog"
+	"github.com/pam/pam/internal/cores"
 	"github.com/pam/pam/internal/jsonedit"
 	"github.com/pam/pam/internal/memory/lifecycle"
 	"github.com/pam/pam/internal/privacy/hiddencopy"
@@ -296,31 +297,50 @@ func (c *copier) writeConversations(ctx context.Context, store *schemas.Store, l
 	for _, entry := range c.Store.Conversations {
 		tags[entry.ID] = entry.Tags
 	}
-	for conversation, err := range c.Conversations(ctx) {
+	var readErr error
+	leaving := func(yield func(*schemas.Conversation) bool) {
+		for conversation, err := range c.Conversations(ctx) {
+			if err != nil {
+				readErr = err
+				return
+			}
+			markLeaving(leaves, conversation)
+			catalog.MoveConversationAssets(conversation, c.assets.move)
+			if !yield(conversation) {
+				return
+			}
+		}
+	}
+	write := func(conversation *schemas.Conversation) (schemas.IndexEntry, error) {
+		return c.writeConversation(conversation, tags[conversation.ID])
+	}
+	for entry, err := range cores.InOrder(leaving, write) {
 		if err != nil {
 			return err
 		}
-		leaves[origin{conversation: conversation.ID}] = true
-		for _, m := range conversation.Messages {
-			if _, cited := leaves[origin{conversation.ID, m.ID}]; cited {
-				leaves[origin{conversation.ID, m.ID}] = true
-			}
-		}
-		entry := schemas.IndexEntry{Tags: tags[conversation.ID]}
-		catalog.MoveConversationAssets(conversation, c.assets.move)
-		if c.stripper != nil {
-			c.stripper.conversation(conversation)
-			entry.Tags = c.stripper.tags(entry.Tags)
-		}
-		entry.ID = conversation.ID
-		entry.Storage = catalog.StorageOf(conversation.ID)
-		catalog.Describe(&entry, conversation)
 		store.Conversations = append(store.Conversations, entry)
-		if err := c.Dest.WriteConversation(entry.File(), conversation); err != nil {
-			return err
+	}
+	return readErr
+}
+
+func markLeaving(leaves map[origin]bool, conversation *schemas.Conversation) {
+	leaves[origin{conversation: conversation.ID}] = true
+	for _, m := range conversation.Messages {
+		if _, cited := leaves[origin{conversation.ID, m.ID}]; cited {
+			leaves[origin{conversation.ID, m.ID}] = true
 		}
 	}
-	return nil
+}
+
+// writeConversation returns its entry in the copy's index. It is safe for concurrent use.
+func (c *copier) writeConversation(conversation *schemas.Conversation, tags []string) (schemas.IndexEntry, error) {
+	if c.stripper != nil {
+		c.stripper.conversation(conversation)
+		tags = c.stripper.tags(tags)
+	}
+	entry := schemas.IndexEntry{ID: conversation.ID, Tags: tags, Storage: catalog.StorageOf(conversation.ID)}
+	catalog.Describe(&entry, conversation)
+	return entry, c.Dest.WriteConversation(entry.File(), conversation)
 }
 
 // copyEmbeddings writes the vectors of the store's memories, and clears references to any other.

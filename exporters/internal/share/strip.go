@@ -14,7 +14,9 @@ import (
 
 	"github.com/pam/pam/bundle"
 	"github.com/pam/pam/internal/conversation/thread"
+	"github.com/pam/pam/internal/cores"
 	"github.com/pam/pam/internal/jsonedit"
+	"github.com/pam/pam/internal/memo"
 	"github.com/pam/pam/schemas"
 )
 
@@ -292,9 +294,10 @@ var (
 )
 
 // namesID reports whether a member of this name holds an identifier. A model's is public.
-func namesID(key string) bool {
+// Every message has the same few names, so the answers are kept.
+var namesID = memo.OfText(func(key string) bool {
 	return idKey.MatchString(key) && !strings.Contains(strings.ToLower(key), "model")
-}
+})
 
 // survey gathers the ids of the whole bundle, since what leaves may mention what does not.
 func survey(ctx context.Context, b *bundle.Bundle, store *schemas.Store) (*knownIDs, error) {
@@ -307,12 +310,12 @@ func survey(ctx context.Context, b *bundle.Bundle, store *schemas.Store) (*known
 			k.addFrom(value, namesID(key))
 		}
 	}
-	for _, entry := range store.Conversations {
+	for conversation, readErr := range cores.InOrder(slices.Values(store.Conversations), b.Conversation) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
 		// One that cannot be read is reported later, if it was to leave.
-		if conversation, err := b.Conversation(entry); err == nil {
+		if readErr == nil {
 			k.addConversation(conversation)
 		}
 	}
@@ -381,7 +384,7 @@ func (k *knownIDs) addFrom(value []byte, isID bool) {
 
 // addShaped takes what is an id by its look.
 func (k *knownIDs) addShaped(text string) {
-	if len(text) < uniqueLength || strings.HasPrefix(text, "http") && !platformURL.MatchString(text) {
+	if len(text) < uniqueLength || !strings.ContainsAny(text, "-_") || strings.HasPrefix(text, "http") && !platformURL.MatchString(text) {
 		return
 	}
 	for _, id := range idShape.FindAllString(text, -1) {

@@ -344,19 +344,15 @@ func (s *Selection) AdmitsEntries() func(schemas.IndexEntry) bool {
 	}
 }
 
-// Conversations reads those that pass the filter, one at a time in the order of
-// the index, and removes the hidden copies of omitted memories from each.
+// Conversations reads those that pass the filter, a few at a time, and yields them in
+// the order of the index. It removes the hidden copies of omitted memories from each.
 func (s *Selection) Conversations(ctx context.Context) iter.Seq2[*schemas.Conversation, error] {
 	return func(yield func(*schemas.Conversation, error) bool) {
-		withheld := s.Withheld()
-		s.Counts = Counts{Withheld: withheld.Len()}
-		admits := s.AdmitsEntries()
-		for _, entry := range s.Store.Conversations {
-			if !admits(entry) {
-				s.Counts.Filtered++
-				continue
-			}
-			conversation, err := s.Bundle.Conversation(entry)
+		withheld, admits := s.Withheld(), s.AdmitsEntries()
+		entries := slices.DeleteFunc(slices.Clone(s.Store.Conversations), func(entry schemas.IndexEntry) bool { return !admits(entry) })
+		s.Counts = Counts{Withheld: withheld.Len(), Filtered: len(s.Store.Conversations) - len(entries)}
+		read := func(entry schemas.IndexEntry) (scrubbed, error) { return s.readScrubbed(entry, withheld) }
+		for c, err := range cores.InOrder(slices.Values(entries), read) {
 			if errors.Is(err, fs.ErrNotExist) || errors.Is(err, bundle.ErrOutside) {
 				s.Counts.Absent++
 				continue
@@ -365,20 +361,36 @@ func (s *Selection) Conversations(ctx context.Context) iter.Seq2[*schemas.Conver
 				yield(nil, err)
 				return
 			}
-			if s.Filter.Project != "" && !s.Filter.InProject(thread.Project(conversation)) {
+			if c.conversation == nil {
 				s.Counts.Filtered++
 				continue
 			}
 			s.Counts.Sent++
-			s.Counts.CopiesRemoved += withheld.Scrub(conversation)
-			secret := outgoing.SecretCopies(conversation)
-			s.Counts.Withheld += secret.Len()
-			s.Counts.CopiesRemoved += secret.Scrub(conversation)
-			if !yield(conversation, nil) {
+			s.Counts.Withheld += c.secrets
+			s.Counts.CopiesRemoved += c.copies
+			if !yield(c.conversation, nil) {
 				return
 			}
 		}
 	}
+}
+
+// A scrubbed is a conversation as it may leave, with how many secrets it had, and how many copies of those and of memories.
+type scrubbed struct {
+	conversation    *schemas.Conversation
+	secrets, copies int
+}
+
+// readScrubbed gives no conversation for one that is outside the project.
+func (s *Selection) readScrubbed(entry schemas.IndexEntry, withheld *hiddencopy.Set) (scrubbed, error) {
+	conversation, err := s.Bundle.Conversation(entry)
+	if err != nil || s.Filter.Project != "" && !s.Filter.InProject(thread.Project(conversation)) {
+		return scrubbed{}, err
+	}
+	copies := withheld.Scrub(conversation)
+	secret := outgoing.SecretCopies(conversation)
+	copies += secret.Scrub(conversation)
+	return scrubbed{conversation, secret.Len(), copies}, nil
 }
 
 // Withheld returns the texts that were omitted and that no selected memory has, and those that an edit has replaced.
