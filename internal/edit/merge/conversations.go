@@ -115,6 +115,9 @@ func (o *output) joinConversation(id string, parts []*part, gone *purged) (schem
 		return tombstone, o.dropConversation(id, parts, gone)
 	}
 	entry := joinEntries(id, parts)
+	if from := o.sourceIfUnchanged(id, parts); from != nil && gone.texts.Len() == 0 {
+		return o.copyConversation(entry, from, gone)
+	}
 	versions, err := o.versionsOf(id, parts, gone)
 	if len(versions) == 0 {
 		return entry, err
@@ -156,6 +159,40 @@ func (o *output) joinConversation(id string, parts []*part, gone *purged) (schem
 	}
 	o.changed = true
 	return entry, o.WriteConversation(entry.File(), joined.Conversation)
+}
+
+// sourceIfUnchanged returns a part to copy a conversation from, if all that have it have
+// the same bytes, and neither its files nor its project get another name. Otherwise it returns nil.
+func (o *output) sourceIfUnchanged(id string, parts []*part) (source *part) {
+	for _, p := range parts {
+		c := p.outlines()[id]
+		if c == nil && !p.holds(id) {
+			continue
+		}
+		if c == nil || p.renames || o.projects.Present(p.moves.Present(c.described.Platform, c.project)) != c.project {
+			return nil
+		}
+		if source != nil && source.outlines()[id].content != c.content {
+			return nil
+		}
+		if source == nil || p == o.own {
+			source = p
+		}
+	}
+	return source
+}
+
+// copyConversation takes over a file as it is, without decoding it.
+func (o *output) copyConversation(entry schemas.IndexEntry, from *part, gone *purged) (schemas.IndexEntry, error) {
+	c, stored := from.outlines()[entry.ID], from.entries[entry.ID]
+	gone.spare(c.assets)
+	c.describe(&entry)
+	if from == o.own {
+		entry.Storage = stored.Storage
+		return entry, nil
+	}
+	entry.Storage = catalog.StorageOf(entry.ID)
+	return entry, o.copyFile(from.Bundle, stored.File(), entry.File())
 }
 
 // tombstoneOf returns what is left of a conversation, if any part has purged it.

@@ -164,7 +164,7 @@ func versionOf(parts []*part, own *part) string {
 	if own != nil {
 		return own.store.SchemaVersion
 	}
-	if len(parts) == 0 || slices.ContainsFunc(parts, func(p *part) bool { return p.store.SchemaVersion != parts[0].store.SchemaVersion }) {
+	if slices.ContainsFunc(parts, func(p *part) bool { return p.store.SchemaVersion != parts[0].store.SchemaVersion }) {
 		return schemas.Version
 	}
 	return parts[0].store.SchemaVersion

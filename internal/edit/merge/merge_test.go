@@ -117,3 +117,37 @@ func TestAnUpdateThatNamesNoBaseNeedsExactlyOne(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestMergingNothingIsAnError(t *testing.T) {
+	if _, err := merge.Merge(t.Context(), bt.Draft(t), nil, ""); err == nil {
+		t.Error("a bundle was made of nothing")
+	}
+}
+
+func TestAnUnchangedConversationKeepsItsBytesAndItsFiles(t *testing.T) {
+	chat := bt.Conversation("c", "user: Look", "assistant: A boat")
+	chat.Tags = []string{"boats"}
+	chat.Messages[0].Attachments = []schemas.Attachment{{Type: "file", Ref: "assets/plan.txt"}}
+	chat.Messages[1].Content = &schemas.Content{Type: "multipart", Parts: []schemas.Part{{Type: "image", Ref: "assets/boat.png"}}}
+	contents := bt.Contents{
+		Conversations: []*schemas.Conversation{chat},
+		Assets:        map[string]string{"assets/plan.txt": "Oak", "assets/boat.png": "Picture"},
+	}
+	a, b := contents.Open(t), contents.Open(t)
+	text, err := a.ReadFile("conversations/c.json")
+	bt.Must(t, err)
+	respelled := strings.NewReplacer(`"ref"`, `"r\u0065f"`, "\n", "\r\n").Replace(string(text))
+	for _, w := range []*bundle.Writer{a, b} {
+		bt.Must(t, w.Write("conversations/c.json", strings.NewReader(respelled)))
+	}
+	out := merged(t, a.Bundle, b.Bundle)
+	entry := storeOf(t, out.Bundle).Conversations[0]
+	copied, err := out.ReadFile(entry.File())
+	bt.Must(t, err)
+	if string(copied) != respelled || !out.Has("assets/plan.txt") || !out.Has("assets/boat.png") {
+		t.Errorf("got %v, with the conversation %s", out.Names(), copied)
+	}
+	if entry.Title != chat.Title || *entry.MessageCount != 2 || len(entry.Tags) != 1 || entry.Temporal != chat.Temporal {
+		t.Errorf("got the entry %+v", entry)
+	}
+}

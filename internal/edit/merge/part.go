@@ -31,7 +31,9 @@ type part struct {
 	moves lifecycle.Moves
 	// renames is whether any file or project has another name in the result.
 	renames bool
-	// referred has the files that the part refers to, by [firstName]. It reads every conversation.
+	// outlines has those of the conversations, by id. It reads every one.
+	outlines func() map[string]*outline
+	// referred has the files that the part refers to, by [firstName].
 	referred func() map[string][]string
 	// strangers are the files that are none of the above.
 	strangers []string
@@ -62,6 +64,9 @@ func readParts(w *bundle.Writer, bundles []*bundle.Bundle, result *Result) (part
 			own = p
 		}
 	}
+	if len(parts) == 0 {
+		return nil, nil, errors.New("there is no bundle to merge")
+	}
 	result.Notes = append(result.Notes, leaveStrays(parts, own)...)
 	return parts, own, nil
 }
@@ -73,6 +78,7 @@ func readPart(b *bundle.Bundle) (*part, error) {
 	}
 	current := *store
 	p := &part{Bundle: b, store: store, current: &current, entries: map[string]schemas.IndexEntry{}, assets: map[string]string{}}
+	p.outlines = sync.OnceValue(p.readOutlines)
 	p.referred = sync.OnceValue(p.readReferences)
 	if p.increments, err = ledger.ReadIncrements(b); err != nil {
 		return nil, err
@@ -109,9 +115,9 @@ func (p *part) readReferences() map[string][]string {
 	for i := range p.store.Memories {
 		names = append(names, catalog.MemoryAssets(&p.store.Memories[i])...)
 	}
-	for _, entry := range p.entries {
-		if conversation, err := p.Conversation(entry); err == nil { // Joining it reports the error.
-			names = append(names, catalog.ConversationAssets(conversation)...)
+	for id, entry := range p.entries {
+		if conversation := p.outlines()[id]; conversation != nil {
+			names = append(names, conversation.assets...)
 		} else if entry.Storage != nil {
 			names = append(names, entry.Storage.Ref)
 		}
@@ -174,6 +180,7 @@ func (p *part) adopt(name string) {
 	entry.ID, entry.Storage = conversation.ID, storage
 	catalog.Describe(&entry, conversation)
 	p.entries[entry.ID] = entry
+	p.outlines = sync.OnceValue(p.readOutlines) // Any that were read lack this one.
 }
 
 // holds reports whether the part has a conversation's file.
@@ -255,11 +262,7 @@ func checkOnePerson(a, b *part) error {
 	if x, y := a.store.Owner.DID, b.store.Owner.DID; x != "" && y != "" && x != y {
 		return fmt.Errorf("one is owned by %s and the other by %s", x, y)
 	}
-	// A first look usually settles it, and spares reading every conversation.
-	if clash(a.accounts(false), b.accounts(false)) == "" {
-		return nil
-	}
-	if platform := clash(a.accounts(true), b.accounts(true)); platform != "" {
+	if platform := clash(a.accounts(), b.accounts()); platform != "" {
 		return fmt.Errorf("they hold different accounts on %s", platform)
 	}
 	return nil
@@ -274,17 +277,14 @@ func (a accounts) add(platform, id string) {
 	}
 }
 
-func (p *part) accounts(all bool) accounts {
+func (p *part) accounts() accounts {
 	found := accounts{}
 	for _, m := range p.store.Memories {
 		found.add(m.Provenance.Platform, m.Provenance.PlatformUserID)
 	}
-	for _, entry := range p.entries {
-		if !all && found[entry.Platform] != nil {
-			continue
-		}
-		if conversation, err := p.Conversation(entry); err == nil { // Joining it reports the error.
-			found.add(entry.Platform, conversation.Provider.AccountID)
+	for id, entry := range p.entries {
+		if conversation := p.outlines()[id]; conversation != nil {
+			found.add(entry.Platform, conversation.account)
 		}
 	}
 	return found
