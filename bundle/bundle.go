@@ -235,3 +235,5 @@ type sizedFile struct {
 	io.ReadCloser
 	size int64
 }
+
+func (f sizedFile) Size() int64 { return f.size }

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	jsonv1 "encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -23,6 +22,7 @@ import (
 	"github.com/pam/pam/internal/cores"
 	"github.com/pam/pam/internal/disk/limits"
 	"github.com/pam/pam/internal/identity"
+	"github.com/pam/pam/internal/jsonedit"
 	"github.com/pam/pam/internal/release"
 	"github.com/pam/pam/internal/text/textenc"
 	"github.com/pam/pam/schemas"
@@ -111,21 +111,29 @@ func (b *Bundle) Conversation(entry schemas.IndexEntry) (*schemas.Conversation, 
 	return decode[schemas.Conversation](b, entry.File())
 }
 
+// largeStore is the size in bytes beyond which memories share the store's text. Those of a
+// smaller store each have a copy, and so can be kept for its next reading.
+const largeStore = 24 << 20
+
 // decode refuses unknown keys, which writing the document back would lose, but see mayDropUnknown.
 func decode[T any](b *Bundle, name string) (*T, error) {
 	data, err := b.sharedContent(name)
 	if err != nil {
 		return nil, err
 	}
-	document := new(T)
+	data = textenc.Unmarked(data)
+	document, options := new(T), json.DefaultOptionsV2()
 	if store, ok := any(document).(*schemas.Store); ok {
 		store.Memories = roomFor[schemas.Memory](data, "content_hash")
 		store.Conversations = roomFor[schemas.IndexEntry](data, "message_count")
+		if len(data) > largeStore {
+			options = jsonedit.InPlace(data, (*schemas.Memory).UnmarshalShared)
+		}
 	}
-	err = json.Unmarshal(textenc.Unmarked(data), document, json.RejectUnknownMembers(true))
+	err = json.Unmarshal(data, document, options, json.RejectUnknownMembers(true))
 	if errors.Is(err, json.ErrUnknownName) && b.mayDropUnknown(name) {
 		document = new(T)
-		err = json.Unmarshal(textenc.Unmarked(data), document)
+		err = json.Unmarshal(data, document, options)
 	}
 	if err != nil {
 		return nil, malformed(b.Path(name), err)
@@ -181,15 +189,12 @@ func (w *Writer) WriteStore(store *schemas.Store) (wasSigned bool, err error) {
 		return false, err
 	}
 
-	memories, err := sealAndEncode(store.Memories)
+	seal(store.Memories)
+	checksum, err := identity.Checksum(store.Memories)
 	if err != nil {
 		return false, err
 	}
-	checksum, err := schemas.Checksum(memories)
-	if err != nil {
-		return false, err
-	}
-	total := schemas.Integer(len(memories))
+	total := schemas.Integer(len(store.Memories))
 	store.Integrity = &schemas.Integrity{Canonicalization: "RFC8785", Checksum: checksum, TotalMemories: total}
 	store.ExportID = uuid.NewString()
 	store.ExportedBy = release.Agent
@@ -204,18 +209,11 @@ func (w *Writer) WriteStore(store *schemas.Store) (wasSigned bool, err error) {
 			return false, err
 		}
 	}
-	// The file gets the very text that was hashed.
-	hashed := json.MarshalFunc(func(*schemas.Memory) ([]byte, error) {
-		next := memories[0]
-		memories = memories[1:]
-		return next, nil
-	})
-	return wasSigned, w.stream(name, func(to io.Writer) error { return encode(to, store, json.WithMarshalers(hashed)) })
+	return wasSigned, w.stream(name, func(to io.Writer) error { return encode(to, store) })
 }
 
-// sealAndEncode renews each memory's hash and seal, and returns its JSON. It uses all cores.
-func sealAndEncode(memories []schemas.Memory) ([]jsonv1.RawMessage, error) {
-	texts, faults := make([]jsonv1.RawMessage, len(memories)), make([]error, len(memories))
+// seal renews each memory's hash and seal. It uses all cores.
+func seal(memories []schemas.Memory) {
 	cores.Split(len(memories), func(start, end int) {
 		for i := start; i < end; i++ {
 			memory := &memories[i]
@@ -223,15 +221,8 @@ func sealAndEncode(memories []schemas.Memory) ([]jsonv1.RawMessage, error) {
 			if memory.Metadata.Seal != "" {
 				memory.Metadata.Seal = identity.MemorySeal(memory)
 			}
-			texts[i], faults[i] = memory.MarshalJSON()
 		}
 	})
-	for i, err := range faults {
-		if err != nil {
-			return nil, fmt.Errorf("memory %q: %w", memories[i].ID, err)
-		}
-	}
-	return texts, nil
 }
 
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
@@ -268,9 +259,8 @@ func (w *Writer) stream(name string, write func(io.Writer) error) error {
 	return w.Write(name, text)
 }
 
-func encode(to io.Writer, document any, options ...json.Options) error {
-	options = append(options, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
-	if err := json.MarshalWrite(to, document, options...); err != nil {
+func encode(to io.Writer, document any) error {
+	if err := json.MarshalWrite(to, document, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true)); err != nil {
 		return err
 	}
 	_, err := io.WriteString(to, "\n")

@@ -45,6 +45,11 @@ func isListed(sourceName string, m *schemas.Memory) bool {
 	return sourceName != bobo.Platform || bobo.Saved(m).IsEntry()
 }
 
+// isHeldAgainstStore reports whether the import looks for what a source's list lacks.
+func (r *run) isHeldAgainstStore(sourceName string) bool {
+	return r.options.Complete || sourceName == bobo.Platform
+}
+
 // wholeList returns the input as a list, or the reason why it cannot be a whole one.
 func (r *run) wholeList(d *discovery) (list lifecycle.List, obstacle string) {
 	for _, s := range sources {
@@ -146,8 +151,11 @@ func (r *run) holdAgainst(list lifecycle.List, report *Report) {
 
 // noteListed keeps a record's part of the list. The caller holds s.mu.
 func (s *sink) noteListed(sightings []lifecycle.Sighting) {
+	if !s.source.Lists || !s.isHeldAgainstStore(s.source.Name) {
+		return // The entries would take as much room as the store.
+	}
 	for _, sighting := range sightings {
-		if s.source.Lists && isListed(s.source.Name, &sighting.Memory) {
+		if isListed(s.source.Name, &sighting.Memory) {
 			s.listing.entries = append(s.listing.entries, sighting)
 		}
 	}

@@ -48,7 +48,7 @@ func reportMatches(matches []lifecycle.Match) (reported []ForgetMatch) {
 
 // addMemories takes the stored ids of those messages that the importer now calls otherwise.
 func (s *sink) addMemories(record source.Record, aliases map[string]string) error {
-	var sightings []lifecycle.Sighting
+	sightings := make([]lifecycle.Sighting, 0, len(record.Memories))
 	previous := -1 // the index in the record of the last sighting
 	for i, memory := range record.Memories {
 		created := memory.Temporal.CreatedAt

@@ -16,7 +16,6 @@ import (
 	"github.com/pam/pam/internal/conversation/catalog"
 	"github.com/pam/pam/internal/identity"
 	"github.com/pam/pam/internal/memory/lifecycle"
-	"github.com/pam/pam/internal/platform/bobo"
 	"github.com/pam/pam/internal/text/plain"
 	"github.com/pam/pam/schemas"
 )
@@ -115,6 +114,8 @@ func (r *run) finish(d *discovery) (*Report, error) {
 	if err := r.accounts.refusal(); err != nil {
 		return nil, err
 	}
+	r.types.Clear()
+	r.secretless.Clear()
 	list, obstacle := r.wholeList(d)
 	if r.options.Complete && obstacle != "" && len(r.sources) > 0 {
 		return nil, fmt.Errorf("%w: %s", ErrNotComplete, obstacle)
@@ -156,7 +157,7 @@ func (r *run) finish(d *discovery) (*Report, error) {
 	report.Retracted, report.Doubtful = reportMatches(r.memories.Forgotten(r.store)), reportMatches(lifecycle.Doubts(r.store))
 	report.Assets, report.Embeddings = r.assets.tally, embeddings
 	report.Misread = mentions(r.memories.RetireMisread(r.store, r.misread, r.started))
-	if obstacle == "" && (r.options.Complete || r.sources[0] == bobo.Platform) {
+	if obstacle == "" && r.isHeldAgainstStore(r.sources[0]) {
 		r.holdAgainst(list, report)
 	}
 	report.Changed = r.isNew || renamed || conversations.Added+conversations.Updated+outcome.Added+outcome.Updated+report.Assets.Added+

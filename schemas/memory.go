@@ -28,7 +28,9 @@ type Memory struct {
 	EmbeddingRef string     `json:"embedding_ref,omitzero"`
 	Metadata     Metadata   `json:"metadata,omitzero"`
 
+	// original is the JSON that it was read from, and asRead the fingerprint of its fields at that time.
 	original []byte
+	asRead   uint64
 }
 
 // memoryFields is Memory without its JSON methods.
@@ -42,19 +44,29 @@ func (m *Memory) UnmarshalJSON(data []byte) error {
 	return err
 }
 
+// UnmarshalShared is UnmarshalJSON, but the memory keeps data itself and not a copy. Nothing may change data afterwards.
+func (m *Memory) UnmarshalShared(data []byte) error {
+	*m = Memory{original: data}
+	if err := jsonv2.Unmarshal(data, (*memoryFields)(m)); err != nil {
+		return err
+	}
+	m.asRead = m.fingerprint()
+	return nil
+}
+
 // MarshalJSON implements json.Marshaler.
 func (m Memory) MarshalJSON() ([]byte, error) {
-	if m.original == nil {
-		return jsonv2.Marshal(memoryFields(m))
+	switch {
+	case m.original == nil:
+		return jsonv2.Marshal(new(memoryFields(m)))
+	case m.fingerprint() == m.asRead:
+		return bytes.Clone(m.original), nil
 	}
 	asRead, err := readMemory(m.original)
 	if err != nil {
 		return nil, err
 	}
-	if m.equal(asRead) {
-		return bytes.Clone(m.original), nil
-	}
-	now, err := jsonv2.Marshal(memoryFields(m))
+	now, err := jsonv2.Marshal(new(memoryFields(m)))
 	if err != nil {
 		return nil, err
 	}

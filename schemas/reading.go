@@ -2,12 +2,9 @@ package schemas
 
 import (
 	"bytes"
-	"encoding/json"
+	"hash/maphash"
 	"maps"
-	"reflect"
 	"slices"
-
-	jsonv2 "github.com/go-json-experiment/json"
 
 	"github.com/pam/pam/internal/memo"
 )
@@ -20,8 +17,8 @@ func readMemory(text []byte) (*Memory, error) {
 	if m, ok := readMemories.Get(key); ok {
 		return m, nil
 	}
-	m := &Memory{original: bytes.Clone(text)}
-	err := jsonv2.Unmarshal(text, (*memoryFields)(m))
+	m := new(Memory)
+	err := m.UnmarshalShared(bytes.Clone(text))
 	if err == nil && len(text) <= memo.LongestText {
 		readMemories.Put(key, m)
 	}
@@ -54,28 +51,61 @@ func copyOf[T any](value *T) *T {
 	return new(*value)
 }
 
-// equal is reflect.DeepEqual of the exported fields, which would take a fifth of an update's time. A test holds it to every field.
-func (m *Memory) equal(o *Memory) bool {
-	a, b := m.Confidence, o.Confidence
-	return m.ID == o.ID && m.Type == o.Type && m.CustomType == o.CustomType && m.Status == o.Status &&
-		m.Content == o.Content && m.ContentHash == o.ContentHash && m.Summary == o.Summary && equalLists(m.Tags, o.Tags) &&
-		equalAt(a.Initial, b.Initial) && equalAt(a.Current, b.Current) &&
-		a.DecayModel == b.DecayModel && a.LastReinforced == b.LastReinforced &&
-		m.Temporal == o.Temporal && m.Provenance == o.Provenance && m.EmbeddingRef == o.EmbeddingRef &&
-		reflect.DeepEqual(m.Access, o.Access) && m.Metadata.equal(&o.Metadata)
+// The seed never leaves the process, so no file can be made to collide.
+var fingerprintSeed = maphash.MakeSeed()
+
+// fingerprint covers the exported fields, so that a change is noticed without decoding the original again. A test holds it to every field.
+func (m *Memory) fingerprint() uint64 {
+	var h maphash.Hash
+	h.SetSeed(fingerprintSeed)
+	maphash.WriteComparable(&h, [...]string{
+		m.ID, string(m.Type), m.CustomType, string(m.Status), m.Content, m.ContentHash, m.Summary, m.EmbeddingRef,
+		m.Confidence.DecayModel, string(m.Confidence.LastReinforced),
+	})
+	maphash.WriteComparable(&h, m.Temporal)
+	maphash.WriteComparable(&h, m.Provenance)
+	hashList(&h, m.Tags)
+	for _, score := range []*float64{m.Confidence.Initial, m.Confidence.Current} {
+		maphash.WriteComparable(&h, score == nil)
+		if score != nil {
+			maphash.WriteComparable(&h, *score)
+		}
+	}
+	m.Metadata.hash(&h)
+	if m.Access != nil {
+		m.Access.hash(&h)
+	}
+	return h.Sum64()
 }
 
-func (m *Metadata) equal(o *Metadata) bool {
-	a, b := m.Verdicts, o.Verdicts
-	return m.Language == o.Language && m.Domain == o.Domain && m.Attribute == o.Attribute && m.Value == o.Value &&
-		m.Authoritative == o.Authoritative && m.Project == o.Project && m.Subject == o.Subject && m.Mentions == o.Mentions &&
-		m.DateUnknown == o.DateUnknown && m.ImportedHash == o.ImportedHash && m.Seal == o.Seal &&
-		a.Text == b.Text && a.Type == b.Type && a.Tags == b.Tags && a.Project == b.Project && a.Access == b.Access &&
-		a.Status == b.Status && a.Listed == b.Listed && a.Keep == b.Keep && equalLists(a.Former, b.Former) &&
-		maps.EqualFunc(m.Extra, o.Extra, slices.Equal[json.RawMessage])
+func (m *Metadata) hash(h *maphash.Hash) {
+	v := &m.Verdicts
+	maphash.WriteComparable(h, [...]string{m.Language, m.Domain, m.Attribute, m.Value, m.Project, m.Subject, m.ImportedHash, m.Seal})
+	maphash.WriteComparable(h, [...]Timestamp{v.Text, v.Type, v.Tags, v.Project, v.Access, v.Status, v.Listed, v.Keep})
+	maphash.WriteComparable(h, [...]bool{m.Authoritative, m.DateUnknown})
+	maphash.WriteComparable(h, m.Mentions)
+	hashList(h, v.Former)
+	var extra uint64 // A sum does not depend on the map's order.
+	for key, value := range m.Extra {
+		extra += maphash.Comparable(fingerprintSeed, [...]string{key, string(value)})
+	}
+	maphash.WriteComparable(h, extra)
 }
 
-// equalLists tells an empty list from none, as the JSON does.
-func equalLists(a, b []string) bool { return (a == nil) == (b == nil) && slices.Equal(a, b) }
+func (a *Access) hash(h *maphash.Hash) {
+	maphash.WriteComparable(h, a.Visibility)
+	maphash.WriteComparable(h, [...]bool{a.Exportable, a.SharedWith == nil})
+	for _, grant := range a.SharedWith {
+		maphash.WriteComparable(h, grant.Entity)
+		hashList(h, grant.Permissions)
+	}
+}
 
-func equalAt(a, b *float64) bool { return a == b || a != nil && b != nil && *a == *b }
+// hashList tells an empty list from none, as the JSON does.
+func hashList(h *maphash.Hash, list []string) {
+	maphash.WriteComparable(h, list == nil)
+	maphash.WriteComparable(h, len(list))
+	for _, text := range list {
+		maphash.WriteComparable(h, text)
+	}
+}

@@ -110,20 +110,20 @@ func changeEach(path string, v reflect.Value, changed func(path string)) {
 	v.Set(before)
 }
 
-func TestEqualCoversEveryField(t *testing.T) {
+func TestFingerprintCoversEveryField(t *testing.T) {
 	var m, other Memory
 	fill(reflect.ValueOf(&m).Elem())
 	fill(reflect.ValueOf(&other).Elem())
 	changeEach("Memory", reflect.ValueOf(&other).Elem(), func(path string) {
-		if m.equal(&other) {
+		if m.fingerprint() == other.fingerprint() {
 			t.Errorf("a change to %s went unnoticed", path)
 		}
 	})
-	if !m.equal(&other) {
+	if m.fingerprint() != other.fingerprint() {
 		t.Error("equal memories differ")
 	}
 	other.Metadata.Extra[""][0]++
-	if m.equal(&other) {
+	if m.fingerprint() == other.fingerprint() {
 		t.Error("a change within Extra went unnoticed")
 	}
 }

@@ -172,7 +172,7 @@ func readStore(b *bundle.Bundle) (*store, error) {
 	}
 	s := &store{name: name, text: textenc.Unmarked(text)}
 	// Strictly: with a repeated key, two readers could each see another store.
-	if err = jsonv2.Unmarshal(s.text, s); err == nil {
+	if err = jsonv2.Unmarshal(s.text, s, jsonedit.RawInPlace(s.text)); err == nil {
 		s.actual = schemas.Integrity{Canonicalization: "RFC8785", TotalMemories: schemas.Integer(len(s.Memories))}
 		s.actual.Checksum, err = schemas.Checksum(s.Memories)
 	}

@@ -2,15 +2,19 @@ package vault
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/pam/pam/bundle"
 	"github.com/pam/pam/internal/canon"
+	"github.com/pam/pam/internal/disk/limits"
 	"github.com/pam/pam/internal/memo"
 	"github.com/pam/pam/internal/release"
 	"github.com/pam/pam/internal/text/plain"
@@ -94,38 +98,69 @@ var (
 	validStores memo.Table[storeState, bool]
 )
 
-func headOf(text []byte) (head storeHead) {
-	_ = json.Unmarshal(textenc.Unmarked(text), &head) // The validator says what is wrong with it.
-	return head
-}
-
-// readVersion gives that of readState, without copying or parsing the store.
-func readVersion(b *bundle.Bundle) (string, error) {
+// scanStore lets scan read the store, which is not held whole: a decoded one may already fill the memory.
+func scanStore(b *bundle.Bundle, scan func(io.Reader) error) error {
 	name, err := b.StoreName()
 	if err != nil {
-		return "", err
+		return err
 	}
 	file, err := b.Open(name)
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer file.Close()
-	return canon.DigestFrom(file)
+	if sized, ok := file.(interface{ Size() int64 }); ok {
+		err = limits.Document.Check(sized.Size())
+	}
+	if err == nil {
+		err = scan(limits.Document.Reader(file))
+	}
+	if err != nil {
+		return fmt.Errorf("reading %s: %w", b.Path(name), err)
+	}
+	return nil
 }
 
-func readState(b *bundle.Bundle) (storeState, error) { return readStateWith(b, headOf) }
+// readVersion gives that of readState, without parsing the store.
+func readVersion(b *bundle.Bundle) (version string, err error) {
+	err = scanStore(b, func(text io.Reader) (err error) {
+		version, err = canon.DigestFrom(text)
+		return err
+	})
+	return version, err
+}
 
-func readStateWith(b *bundle.Bundle, headOf func(text []byte) storeHead) (storeState, error) {
+func readHead(b *bundle.Bundle) (head storeHead, err error) {
+	err = scanStore(b, func(text io.Reader) error {
+		err := json.UnmarshalRead(textenc.NewReader(text), &head)
+		_, misfit := errors.AsType[*json.SemanticError](err)
+		_, broken := errors.AsType[*jsontext.SyntacticError](err)
+		if misfit || broken || errors.Is(err, io.ErrUnexpectedEOF) {
+			return nil // The validator says what is wrong with it.
+		}
+		return err
+	})
+	return head, err
+}
+
+func readState(b *bundle.Bundle) (storeState, error) { return readStateWith(b, readHead) }
+
+func readStateWith(b *bundle.Bundle, readHead func(*bundle.Bundle) (storeHead, error)) (storeState, error) {
 	name, err := b.StoreName()
 	if err != nil {
 		return storeState{}, err
 	}
-	text, err := b.ReadFile(name)
+	version, err := readVersion(b)
 	if err != nil {
 		return storeState{}, err
 	}
-	version := canon.Digest(text)
-	head := storeHeads.Do(version, func() storeHead { return headOf(text) })
+	head, known := storeHeads.Get(version)
+	if !known {
+		if head, err = readHead(b); err != nil {
+			return storeState{}, err
+		}
+		storeHeads.Put(version, head)
+	}
 	signed := head.Signature != nil || hasManifest(b)
 	return storeState{name: name, version: version, schemaVersion: head.SchemaVersion, signed: signed}, nil
 }

@@ -259,9 +259,9 @@ func (tx *Tx) stage(write func(*bundle.Writer) error) error {
 }
 
 func (tx *Tx) finish() error {
-	head := headOf
+	head := readHead
 	if tx.dirty { // The store is about to be written unsigned, and need not be parsed to learn that.
-		head = func([]byte) storeHead { return storeHead{SchemaVersion: tx.store.SchemaVersion} }
+		head = func(*bundle.Bundle) (storeHead, error) { return storeHead{SchemaVersion: tx.store.SchemaVersion}, nil }
 	}
 	if err := cmp.Or(tx.failure, tx.flush()); err != nil {
 		return err
@@ -293,6 +293,9 @@ func (tx *Tx) finish() error {
 	}
 	tx.outcome.SignatureDropped = tx.found.signed && !state.signed
 	isFinal := !tx.dirty // Otherwise the store is about to be written again.
+	if isFinal && tx.lent {
+		tx.store = nil // No later update can use it, and the validator needs the room.
+	}
 	if err := tx.validateChanges(); err != nil {
 		return err
 	}

@@ -56,7 +56,6 @@ func importCommand(ui *console) *cli.Command {
 }
 
 func runImport(c *cli.Context, ui *console) error {
-	keepHeapSmall(importHeap)
 	if c.Bool("prompt") {
 		_, err := io.WriteString(ui.out, moving.ListingPrompt)
 		ui.hint(`paste this into the assistant, save its answer to a file, and run "pam import text FILE --platform NAME"`)

@@ -124,7 +124,10 @@ func newApp(ui *console) *cli.App {
 		describeCommand(command)
 		command.HideHelpCommand = true
 		command.OnUsageError = onUsageError
-		command.Before = refuseDatabase
+		command.Before = func(c *cli.Context) error {
+			keepHeapSmall(heapPlanFor(command.Name))
+			return refuseDatabase(c)
+		}
 		for _, flag := range command.Flags {
 			if toggle, ok := flag.(*cli.BoolFlag); ok {
 				toggle.DisableDefaultText = true

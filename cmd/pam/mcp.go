@@ -64,7 +64,6 @@ func runMCP(c *cli.Context, ui *console) error {
 		}
 		return "", bundle.ErrNoIdentity
 	}
-	keepHeapSmall(serverHeap)
 	ctx, stop := interruptible(c)
 	defer stop()
 	return mcp.Serve(ctx, ui.in, ui.out, mcp.Options{

@@ -34,7 +34,6 @@ func openCommand(ui *console) *cli.Command {
 
 func runOpen(c *cli.Context, ui *console) error {
 	// Any page may be given an export.
-	keepHeapSmall(serverHeap)
 	options, err := pageOptions(c, ui)
 	if err != nil {
 		return err

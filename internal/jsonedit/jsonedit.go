@@ -4,10 +4,12 @@ package jsonedit
 
 import (
 	"bytes"
+	jsonv1 "encoding/json"
 	"errors"
 	"io"
 	"slices"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -48,6 +50,26 @@ func Parse(data []byte) (Object, error) {
 		object = append(object, Member{name, data[end-len(value) : end : end]})
 	}
 	return object, nil
+}
+
+// InPlace is an option for decoding data, by which read gets the text of each T as a part of data and not as a copy.
+func InPlace[T any](data []byte, read func(into *T, text []byte) error) json.Options {
+	return json.WithUnmarshalers(json.UnmarshalFromFunc(func(decoder *jsontext.Decoder, into *T) error {
+		value, err := decoder.ReadValue()
+		if err != nil {
+			return err
+		}
+		end := int(decoder.InputOffset())
+		return read(into, data[end-len(value):end:end])
+	}))
+}
+
+// RawInPlace is [InPlace] for each raw message.
+func RawInPlace(data []byte) json.Options {
+	return InPlace(data, func(into *jsonv1.RawMessage, text []byte) error {
+		*into = text
+		return nil
+	})
 }
 
 func (o Object) index(name string) int {

@@ -172,6 +172,7 @@ func (p *plan) addEntry(m *schemas.Memory, vector *schemas.Embedding) {
 		}
 	}
 	p.embed(r, vector)
+	r.row.Object = slices.Clone(r.row.Object) // Growing has left it with twice the room that it needs.
 	p.records[entries] = append(p.records[entries], r)
 }
 

@@ -287,7 +287,8 @@ func purgedIn(store *schemas.Store, parts []*part) *purged {
 		}
 	}
 	for _, p := range parts {
-		for _, m := range slices.Concat(p.store.Memories, p.current.Memories) {
+		for _, version := range slices.Concat(lifecycle.Pointers(p.store.Memories), lifecycle.Pointers(p.current.Memories)) {
+			m := *version
 			if !ids[m.ID] || lifecycle.IsStub(&m) {
 				continue
 			}

@@ -4,7 +4,6 @@ package repair
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,6 +18,7 @@ import (
 	"github.com/pam/pam/bundle"
 	"github.com/pam/pam/internal/conversation/catalog"
 	"github.com/pam/pam/internal/conversation/thread"
+	"github.com/pam/pam/internal/identity"
 	"github.com/pam/pam/internal/memory/lifecycle"
 	"github.com/pam/pam/internal/text/plain"
 	"github.com/pam/pam/schemas"
@@ -93,7 +93,7 @@ func Fix(ctx context.Context, w *bundle.Writer, store *schemas.Store) (*Result, 
 	if err := result.fixIndex(ctx, w, store); err != nil {
 		return nil, err
 	}
-	asFound, err := checksum(store)
+	asFound, err := identity.Checksum(store.Memories)
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +119,7 @@ func Fix(ctx context.Context, w *bundle.Writer, store *schemas.Store) (*Result, 
 	}
 	repaired := asFound
 	if len(result.Changes) > changesBefore || len(result.Edits) > editsBefore {
-		if repaired, err = checksum(store); err != nil {
+		if repaired, err = identity.Checksum(store.Memories); err != nil {
 			return nil, err
 		}
 	}
@@ -218,14 +218,4 @@ func hashedOtherwise(store *schemas.Store) bool {
 		}
 	}
 	return wrong > max(2, len(store.Memories)/2)
-}
-
-func checksum(store *schemas.Store) (_ string, err error) {
-	memories := make([]json.RawMessage, len(store.Memories))
-	for i, memory := range store.Memories {
-		if memories[i], err = memory.MarshalJSON(); err != nil {
-			return "", err
-		}
-	}
-	return schemas.Checksum(memories)
 }

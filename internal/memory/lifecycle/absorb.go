@@ -35,8 +35,8 @@ type absorption struct {
 	// known and retracted have the memories that the store held at the start.
 	known, retracted index
 	erased           *Erased
-	// before has the memories that the batch has met, as they were.
-	before map[string]schemas.Memory
+	// before has the memories that the batch has met, as they were, or nil for one that is known to be still the same.
+	before map[string]*schemas.Memory
 	// madeAt has, for each memory of the batch, when it was last written, or "" if it was only echoed.
 	madeAt map[string]schemas.Timestamp
 	// refused are the memories of the batch whose text the store does not take.
@@ -50,7 +50,9 @@ func (b *Batch) Absorb(store *schemas.Store, now time.Time) (outcome Outcome) {
 	b.rename(x.known.names)
 	touchedSlots := map[string]bool{}
 	var reasserted []string
-	for _, a := range b.combined() {
+	arrivals := b.combined()
+	store.Memories = slices.Grow(store.Memories, max(0, len(arrivals)-existing))
+	for _, a := range arrivals {
 		m, scrubbed := x.findWithoutPurged(a)
 		if scrubbed && !saysNothing(&a.Memory) {
 			outcome.Scrubbed++
@@ -74,6 +76,7 @@ func (b *Batch) Absorb(store *schemas.Store, now time.Time) (outcome Outcome) {
 			x.meet(m)
 			was := assertedAt(m)
 			update(m, a)
+			x.dropCopyIfSame(m)
 			x.madeAt[m.ID] = a.madeAt
 			if assertedAt(m) != was {
 				reasserted = append(reasserted, m.ID)
@@ -90,14 +93,15 @@ func (b *Batch) Absorb(store *schemas.Store, now time.Time) (outcome Outcome) {
 	}
 	h.settle(now, func(slot string) bool { return touchedSlots[slot] })
 
-	for i, m := range store.Memories {
+	for i := range store.Memories {
+		m := &store.Memories[i]
 		switch was, met := x.before[m.ID]; {
 		case i >= existing && !m.Active():
 			outcome.Retired++
 			outcome.Added++
 		case i >= existing:
 			outcome.Added++
-		case met && reflect.DeepEqual(was, m):
+		case met && (was == nil || reflect.DeepEqual(was, m)):
 			outcome.Unchanged++
 		case met:
 			outcome.Updated++
@@ -110,7 +114,7 @@ func newAbsorption(store *schemas.Store) *absorption {
 	x := &absorption{
 		store: store, known: importing.index(store, nil), retracted: retracting.index(store, isRetracted),
 		erased: ErasedIn(store),
-		byID:   map[string]int{}, before: map[string]schemas.Memory{}, madeAt: map[string]schemas.Timestamp{},
+		byID:   map[string]int{}, before: map[string]*schemas.Memory{}, madeAt: map[string]schemas.Timestamp{},
 	}
 	for i := range store.Memories {
 		m := &store.Memories[i]
@@ -161,8 +165,15 @@ func (x *absorption) add(m schemas.Memory) {
 
 // meet keeps a copy of a memory that may be about to change.
 func (x *absorption) meet(m *schemas.Memory) {
-	if _, met := x.before[m.ID]; !met {
-		x.before[m.ID] = *m
+	if x.before[m.ID] == nil {
+		x.before[m.ID] = new(*m)
+	}
+}
+
+// dropCopyIfSame spares an import that brings no news a second copy of the store.
+func (x *absorption) dropCopyIfSame(m *schemas.Memory) {
+	if reflect.DeepEqual(x.before[m.ID], m) {
+		x.before[m.ID] = nil
 	}
 }
 

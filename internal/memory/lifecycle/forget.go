@@ -155,7 +155,7 @@ func (x *absorption) deletedAtSource() map[string]Forgetting {
 	for id := range x.madeAt {
 		m := &x.store.Memories[x.byID[id]]
 		was, stored := x.before[id]
-		if isRetracted(m) && (stored && !isRetracted(&was) || !stored && m.Provenance.MessageRef != "") {
+		if isRetracted(m) && (was != nil && !isRetracted(was) || !stored && m.Provenance.MessageRef != "") {
 			deleted[id] = Forgetting{}
 		}
 	}

@@ -18,18 +18,24 @@ import (
 // With fold, it also folds duplicates, which it counts, and settles attributes.
 // The order of the stores does not matter. They are not changed.
 func Join(stores []*schemas.Store, fold bool, now time.Time) (joined *schemas.Store, folded int) {
-	versions, erased, names := map[string][]schemas.Memory{}, ErasedIn(stores...), ProjectNamesIn(stores...)
+	byID, erased, names := map[string][]*schemas.Memory{}, ErasedIn(stores...), ProjectNamesIn(stores...)
 	for _, store := range stores {
-		for _, m := range store.Memories {
-			erased.ScrubFields(&m) // This comes first, so that no version wins by the copy that it holds.
-			names.update(&m)
-			versions[m.ID] = append(versions[m.ID], m)
+		for _, m := range Pointers(store.Memories) {
+			byID[m.ID] = append(byID[m.ID], m)
 		}
 	}
 	joined = schemas.NewStore("")
-	for _, id := range slices.Sorted(maps.Keys(versions)) {
-		joinRequests(versions[id])
-		joined.Memories = append(joined.Memories, latestVersion(versions[id]))
+	joined.Memories = slices.Grow(joined.Memories, len(byID))
+	var versions []schemas.Memory
+	for _, id := range slices.Sorted(maps.Keys(byID)) {
+		versions = versions[:0]
+		for i, m := range byID[id] {
+			versions = append(versions, *m)
+			erased.ScrubFields(&versions[i]) // This comes first, so that no version wins by the copy that it holds.
+			names.update(&versions[i])
+		}
+		joinRequests(versions)
+		joined.Memories = append(joined.Memories, latestVersion(versions))
 	}
 	joinTombstones(joined, stores)
 	Spread(joined, stores)
@@ -148,6 +154,9 @@ func compareVersions(a, b *schemas.Memory) int {
 	); order != 0 {
 		return order
 	}
+	if sameText(a, b) {
+		return 0
+	}
 	unlinkedA, unlinkedB := *a, *b
 	unlinkedA.EmbeddingRef, unlinkedB.EmbeddingRef = "", ""
 	unlinkedA.Metadata.Seal, unlinkedB.Metadata.Seal = "", ""
@@ -168,11 +177,20 @@ func changedAt(m *schemas.Memory) schemas.Timestamp {
 }
 
 // Same reports whether two memories are the same JSON value.
-func Same(a, b *schemas.Memory) bool { return bytes.Equal(canonical(a), canonical(b)) }
+func Same(a, b *schemas.Memory) bool {
+	return sameText(a, b) || bytes.Equal(canonical(a), canonical(b))
+}
+
+// sameText is quick, and settles the usual case of a memory that two stores have from one source.
+func sameText(a, b *schemas.Memory) bool {
+	textA, errA := a.MarshalJSON()
+	textB, errB := b.MarshalJSON()
+	return errA == nil && errB == nil && bytes.Equal(textA, textB)
+}
 
 func canonical(m *schemas.Memory) []byte {
 	data, _ := m.MarshalJSON() // What was read can be written.
-	value := jsontext.Value(bytes.Clone(data))
+	value := jsontext.Value(data)
 	_ = value.Canonicalize()
 	return value
 }

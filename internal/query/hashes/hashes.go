@@ -18,6 +18,7 @@ import (
 
 	"github.com/pam/pam/bundle"
 	"github.com/pam/pam/internal/canon"
+	"github.com/pam/pam/internal/jsonedit"
 	"github.com/pam/pam/internal/signature"
 	"github.com/pam/pam/internal/text/textenc"
 	"github.com/pam/pam/schemas"
@@ -87,9 +88,9 @@ func parseStore(data []byte) (*store, error) {
 	var err error
 	data = textenc.Unmarked(data)
 	if jsontext.Value(data).Kind() == '[' {
-		err = jsonv2.Unmarshal(data, &s.Memories)
+		err = jsonv2.Unmarshal(data, &s.Memories, jsonedit.RawInPlace(data))
 	} else {
-		err = jsonv2.Unmarshal(data, &s)
+		err = jsonv2.Unmarshal(data, &s, jsonedit.RawInPlace(data))
 	}
 	if wrong, ok := errors.AsType[*jsonv2.SemanticError](err); ok {
 		return nil, fmt.Errorf("%w: %s has the wrong type", bundle.ErrMalformed, cmp.Or(string(wrong.JSONPointer), "the top value"))
