@@ -52,14 +52,20 @@ type chats struct {
 	conversations, messages, answerBytes int
 	// images are attached to each conversation's first message.
 	images, imageBytes int
+	// project, if set, is the id of one that has every conversation.
+	project string
 }
 
 func (c chats) writeJSON(g generator) {
 	g.printf("[")
 	for n := range c.conversations {
 		start := 1_690_000_000 + n*1000
-		g.printf(`%s{"id":"chat-%d","title":"Crossing %[2]d","create_time":%d,"current_node":"m%[2]d-%[4]d","mapping":{`,
+		g.printf(`%s{"id":"chat-%d","title":"Crossing %[2]d","create_time":%d,"current_node":"m%[2]d-%[4]d",`,
 			","[:min(n, 1)], n, start, c.messages-1)
+		if c.project != "" {
+			g.printf(`"gizmo_id":%q,"gizmo_type":"snorlax",`, c.project)
+		}
+		g.printf(`"mapping":{`)
 		for i := range c.messages {
 			c.writeNode(g, n, i, start+i)
 		}

@@ -1,6 +1,7 @@
 package benchmark
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -9,7 +10,7 @@ import (
 	"time"
 )
 
-// A program is the path of a built pam.
+// A program is the path of one to run, such as a built pam.
 type program string
 
 func build(b *testing.B) program {
@@ -25,15 +26,27 @@ type cost struct {
 	peakMB    float64
 }
 
-func (p program) run(b *testing.B, dir, line string) cost {
-	var stderr strings.Builder
+func (p program) command(dir, line string) *exec.Cmd {
 	command := exec.Command(string(p), strings.Fields(line)...)
-	command.Dir, command.Stderr = dir, &stderr
+	command.Dir = dir
+	return command
+}
+
+func (p program) run(b *testing.B, dir, line string) cost { return p.runExpecting(b, dir, line, 0) }
+
+// runExpecting accepts an exit status beside 0.
+func (p program) runExpecting(b *testing.B, dir, line string, status int) cost {
+	var stderr strings.Builder
+	command := p.command(dir, line)
+	command.Stderr = &stderr
 	start := time.Now()
-	if err := command.Run(); err != nil {
-		b.Fatalf("pam %s: %v\n%s", line, err, &stderr)
+	if err := command.Run(); err != nil && command.ProcessState.ExitCode() != status {
+		b.Fatalf("%s %s: %v\n%s", p, line, err, &stderr)
 	}
-	state := command.ProcessState
+	return costOf(command.ProcessState, start)
+}
+
+func costOf(state *os.ProcessState, start time.Time) cost {
 	return cost{time.Since(start), state.UserTime() + state.SystemTime(), float64(state.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6}
 }
 

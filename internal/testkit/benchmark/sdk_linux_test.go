@@ -1,0 +1,44 @@
+package benchmark
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	bt "github.com/pam/pam/internal/testkit/bundletest"
+	"github.com/pam/pam/internal/testkit/testenv"
+)
+
+// BenchmarkSDK has the official Python SDK and pam each convert one ChatGPT export, and each validate the
+// SDK's bundle. The ratios are the SDK's cost over pam's. Run it with -benchtime 1x.
+func BenchmarkSDK(b *testing.B) {
+	python := program(testenv.Python(b))
+	pam, dir := build(b), b.TempDir()
+	export := chats{conversations: 1000, messages: 40, answerBytes: 1800}
+	generate(b, filepath.Join(dir, "conversations.json"), export.writeJSON)
+	// This is all that the SDK's own command does.
+	bt.Must(b, os.WriteFile(filepath.Join(dir, "sdk.py"), []byte("from portable_ai_memory.cli.main import app\napp()\n"), 0o600))
+
+	for b.Loop() {
+		for _, name := range []string{"ours", "theirs"} {
+			bt.Must(b, os.RemoveAll(filepath.Join(dir, name)))
+		}
+		reportBeside(b, "convert", pam.run(b, dir, "import conversations.json -o ours"),
+			python.run(b, dir, "sdk.py convert conversations.json -o theirs"))
+		for _, name := range []string{"ours", "theirs"} {
+			if files, err := os.ReadDir(filepath.Join(dir, name, "conversations")); len(files) != export.conversations {
+				b.Fatalf("%s has %d conversations: %v", name, len(files), err)
+			}
+		}
+		reportBeside(b, "validate", pam.run(b, dir, "validate theirs"), python.run(b, dir, "sdk.py validate theirs"))
+	}
+}
+
+func reportBeside(b *testing.B, job string, ours, theirs cost) {
+	b.Logf("%s: pam takes %.2f s, %.2f s of CPU and %.0f MB; the SDK takes %.2f s, %.2f s of CPU and %.0f MB", job,
+		ours.wall.Seconds(), ours.cpu.Seconds(), ours.peakMB, theirs.wall.Seconds(), theirs.cpu.Seconds(), theirs.peakMB)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(theirs.wall)/float64(ours.wall), job+"-time-ratio")
+	b.ReportMetric(float64(theirs.cpu)/float64(ours.cpu), job+"-cpu-ratio")
+	b.ReportMetric(theirs.peakMB/ours.peakMB, job+"-memory-ratio")
+}
