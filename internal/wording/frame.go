@@ -10,7 +10,8 @@ const (
 	UserFactsNote    = "Authoritative: written by the user."
 	ProjectFactsNote = "Authoritative for this project, and for no other."
 	LearnedNote      = "Provisional: learned from earlier conversations."
-	InspirationNote  = "Inspiration only. Borrow patterns, but never state these as facts of this project, or repeat their names and figures."
+	InspirationNote  = "Inspiration only. Borrow patterns, but never state these as facts of this project, " +
+		"or repeat their names and figures."
 
 	PromptRules = `- Authoritative facts are true. Do not ask the user to confirm them.
 - Provisional memories may be wrong or out of date. Facts outrank them, and what the user says now outranks both.

@@ -97,7 +97,8 @@ func numbered(n int) (conversations []*schemas.Conversation) {
 func TestFactsHaveTheirSourceAndScope(t *testing.T) {
 	work := bt.Conversation("work", "user: I keep ledgers")
 	work.RawMetadata = []byte(`{"project":"Shop"}`)
-	path := bundleOf(t, nil, work, bt.Conversation("home", "user: Hello", "assistant: Did you know that I keep robots?", "user: Well, I keep bees"))
+	path := bundleOf(t, nil, work,
+		bt.Conversation("home", "user: Hello", "assistant: Did you know that I keep robots?", "user: Well, I keep bees"))
 	server := chattest.Start(t, chattest.Model)
 	o := extractFrom(t, path, server, "m")
 	bees := o.memories["Keeps bees"]

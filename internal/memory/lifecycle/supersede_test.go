@@ -69,7 +69,8 @@ func BenchmarkSettle(b *testing.B) {
 				m := &values[i]
 				*m = city(fmt.Sprint("Town ", i), "2020-01-01")
 				m.Temporal.CreatedAt = schemas.NewTimestamp(time.Unix(int64(i), 0))
-				if m.Metadata.DateUnknown = shape == "undated"; shape == "equal" {
+				m.Metadata.DateUnknown = shape == "undated"
+				if shape == "equal" {
 					m.Metadata.Value = "Riga"
 				}
 			}
