@@ -160,6 +160,8 @@ func replaceBlock(file []byte, block string) ([]byte, error) {
 	case len(marks) > 0:
 		return nil, errors.New("the output file must have one " + blockBegin + " and then one " + blockEnd +
 			", or neither; mend it by hand")
+	case bytes.Contains(file, []byte(blockBegin+"\r#")):
+		return nil, errors.New("the output file is left alone, since its lines end in a bare carriage return; save it with LF or CRLF")
 	case len(file) > 0 && !bytes.HasSuffix(file, []byte("\n")):
 		block = newline + newline + block
 	case len(file) > 0:

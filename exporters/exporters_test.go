@@ -143,6 +143,22 @@ func TestAgentsReplacesOnlyItsBlock(t *testing.T) {
 	}
 }
 
+func TestAgentsAddsNoSecondBlockWhereLinesEndInACarriageReturn(t *testing.T) {
+	first, _ := export(t, beekeeper, "agents", exporters.Options{})
+	options := exporters.Options{Out: &strings.Builder{}, Existing: []byte(strings.ReplaceAll(first, "\n", "\r"))}
+	_, err := exporters.Export(t.Context(), beekeeper.Open(t).Bundle, "agents", options)
+	if err == nil || !strings.Contains(err.Error(), "carriage return") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestMCPAddsToAFileThatAnEditorHasMarked(t *testing.T) {
+	const line = `{"type":"entity","name":"Ida","entityType":"person","observations":["Sails"]}`
+	want, _ := export(t, beekeeper, "mcp", exporters.Options{Existing: []byte(line)})
+	got, _ := export(t, beekeeper, "mcp", exporters.Options{Existing: []byte("\ufeff" + line + "\r\n")})
+	importtest.Equal(t, got, want)
+}
+
 func TestPromptBudgetsScale(t *testing.T) {
 	var contents bt.Contents
 	for i := range 200 {

@@ -16,6 +16,7 @@ import (
 	"github.com/pam/pam/internal/platform/graph"
 	"github.com/pam/pam/internal/platform/roundtrip"
 	"github.com/pam/pam/internal/text/plain"
+	"github.com/pam/pam/internal/text/textenc"
 	"github.com/pam/pam/schemas"
 )
 
@@ -57,7 +58,7 @@ func (g *mcpGraph) relate(from, kind, to string) {
 
 func readGraph(file []byte) (*mcpGraph, error) {
 	g := &mcpGraph{entities: map[string]*graph.Line{}, has: map[[3]string]bool{}}
-	for i, text := range slices.Collect(bytes.Lines(file)) {
+	for i, text := range slices.Collect(bytes.Lines(textenc.Bytes(file))) {
 		var line graph.Line
 		switch err := json.Unmarshal(text, &line, json.RejectUnknownMembers(true)); {
 		case len(bytes.TrimSpace(text)) == 0:

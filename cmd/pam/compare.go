@@ -20,6 +20,7 @@ import (
 	"github.com/pam/pam/internal/query/selection"
 	"github.com/pam/pam/internal/serve/moving"
 	"github.com/pam/pam/internal/text/plain"
+	"github.com/pam/pam/internal/text/textenc"
 	"github.com/pam/pam/internal/wording"
 	"github.com/pam/pam/schemas"
 	"github.com/pam/pam/vault"
@@ -150,12 +151,12 @@ func readList(ctx context.Context, c *cli.Context, ui *console, path string) ([]
 func peekList(ui *console, path string) (string, error) {
 	if path == "-" {
 		text, err := limits.Document.ReadAll(ui.in, 0)
-		return string(text), err
+		return string(textenc.Bytes(text)), err
 	}
 	const longestList = 64 << 20
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= longestList {
 		text, err := os.ReadFile(path)
-		return string(text), err
+		return string(textenc.Bytes(text)), err
 	}
 	return "", nil
 }

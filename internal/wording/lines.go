@@ -36,12 +36,18 @@ var (
 // ownRemarks matches what an export says around its lists: a message's number and request, a prompt's tags
 // with their preambles and its rules, and the marks of an agents block.
 var ownRemarks = lazy.Compile(`(?m)^(?:===== Message \d+ of \d+ =====.*\n.*|<memory_rules>(?:.*\n)*?</memory_rules>|` +
-	`<` + promptTags + `.*\n.*|</` + promptTags + `>|<!-- pam:.*|Written by .pam export agents.*)\r?$`)
+	`<` + promptTags + `.*\n.*|</` + promptTags + `>|<!-- pam:.*|Written by .pam export agents.*)[ \t]*$`)
 
 const promptTags = `(?:user_facts|project_facts|learned_memories|other_projects)`
 
 // WithoutRemarks leaves of an exported text only its headings and entries.
-func WithoutRemarks(text string) string { return ownRemarks.ReplaceAllString(text, "") }
+func WithoutRemarks(text string) string {
+	lines := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	if !ownRemarks.MatchString(lines) {
+		return text
+	}
+	return ownRemarks.ReplaceAllString(lines, "")
+}
 
 func isFraming(line string) bool { return OwnHeading.MatchString(line) || ownEntry.MatchString(line) }
 

@@ -90,6 +90,8 @@ func TestWithoutRemarksLeavesHeadingsAndEntries(t *testing.T) {
 		"===== Message 1 of 2 =====\nPlease remember these.\n" + list,
 		"<user_facts>\nThese are known.\n" + list + "\n</user_facts>\n<memory_rules>\n- Be brief.\n</memory_rules>",
 		"<!-- pam:begin -->\nWritten by `pam export agents`.\n" + list + "\n<!-- pam:end -->",
+		"<user_facts>\rThese are known.\r## Facts\r- Keeps bees\r</user_facts>\r<memory_rules>\r- Be brief.\r</memory_rules>\r",
+		"<user_facts> \nThese are known. \n" + list + "\n</user_facts> \n<memory_rules> \n- Be brief. \n</memory_rules>\t\n",
 	} {
 		if got := strings.TrimSpace(WithoutRemarks(text)); got != list {
 			t.Errorf("%q: got %q", text, got)

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/pam/pam/bundle"
+	"github.com/pam/pam/internal/text/textenc"
 	"github.com/pam/pam/schemas"
 )
 
@@ -44,7 +45,7 @@ func ReadIncrements(b *bundle.Bundle) (*Increments, error) {
 		return nil, err
 	}
 	var read Increments
-	if err := json.Unmarshal(data, &read); err != nil {
+	if err := json.Unmarshal(textenc.Bytes(data), &read); err != nil {
 		return nil, fmt.Errorf("%s is damaged, and can be deleted without loss to any memory: %w", b.Path(IncrementsName(b)), err)
 	}
 	all.Add(&read)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/pam/pam/bundle"
+	"github.com/pam/pam/internal/text/textenc"
 )
 
 // File is the ledger's name in a bundle.
@@ -36,7 +37,7 @@ func Read(bundles ...*bundle.Bundle) (Ledger, error) {
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
-		for key := range strings.FieldsSeq(string(data)) {
+		for key := range strings.FieldsSeq(string(textenc.Bytes(data))) {
 			read[key] = true
 		}
 	}
