@@ -31,7 +31,10 @@ var (
 )
 
 func labelWords(key string) []string {
-	return strings.FieldsFunc(strings.ToLower(camelHump.ReplaceAllString(key, "$1 $2")), func(r rune) bool {
+	if strings.ContainsFunc(key, unicode.IsUpper) { // A purge asks this of every name in a conversation's JSON.
+		key = camelHump.ReplaceAllString(key, "$1 $2")
+	}
+	return strings.FieldsFunc(strings.ToLower(key), func(r rune) bool {
 		return !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark, unicode.So) && r != '+'
 	})
 }

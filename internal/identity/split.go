@@ -36,13 +36,21 @@ func Facts(note string) []string {
 		introduced = strings.HasSuffix(line, ":")
 		line = listMarker.ReplaceAllString(line, "")
 		start := 0
-		for _, match := range factStart.FindAllStringSubmatchIndex(line, -1) {
+		for _, match := range factStarts(line) {
 			facts = append(facts, strings.TrimSpace(line[start:match[2]]))
 			start = match[2]
 		}
 		facts = append(facts, line[start:])
 	}
 	return facts
+}
+
+// factStarts spares most lines the pattern, which would take much of a purge's time.
+func factStarts(line string) [][]int {
+	if !strings.Contains(line, "The user") && !strings.Contains(line, "User") && !strings.Contains(line, "Forget") {
+		return nil
+	}
+	return factStart.FindAllStringSubmatchIndex(line, -1)
 }
 
 // StandsAlone reports whether a line of a list names its own subject.
@@ -117,13 +125,29 @@ func (e *enclosure) scan(text string) {
 }
 
 // entryLabel is what memory tools put before an entry: a number and a date, or a remark.
-var entryLabel = regexp.MustCompile(`(?m)^[ \t]*(?:\d+\.[ \t]+(?:\[[^\]\n]*\]\.?)?|[^:\n]{0,40}#\d+:)[ \t]*`)
+var entryLabel = regexp.MustCompile(`^[ \t]*(?:\d+\.[ \t]+(?:\[[^\]\n]*\]\.?)?|[^:\n]{0,40}#\d+:)[ \t]*`)
+
+// entries splits a text at each line that begins with a label, and leaves the labels out.
+func entries(text string) (found []string) {
+	start, at := 0, 0
+	for line := range strings.Lines(text) {
+		// Every label has a number, and most lines have none.
+		if strings.ContainsAny(line, "0123456789") {
+			if label := entryLabel.FindString(line); label != "" {
+				found = append(found, text[start:at])
+				start = at + len(label)
+			}
+		}
+		at += len(line)
+	}
+	return append(found, text[start:])
+}
 
 // Pieces returns the parts of a text that an importer may have made memories of.
 // A wording that is known only by its content hash is looked for among them.
 func Pieces(text string) []string {
 	var found []string
-	for _, entry := range entryLabel.Split(text, -1) {
+	for _, entry := range entries(text) {
 		found = append(found, entry)
 		found = append(found, Facts(entry)...)
 	}
