@@ -17,6 +17,7 @@ import (
 	"github.com/pam/pam/bundle"
 	"github.com/pam/pam/internal/conversation/catalog"
 	"github.com/pam/pam/internal/conversation/thread"
+	"github.com/pam/pam/internal/cores"
 	"github.com/pam/pam/internal/edit/ledger"
 	"github.com/pam/pam/internal/memory/lifecycle"
 	"github.com/pam/pam/internal/privacy/hiddencopy"
@@ -38,8 +39,15 @@ func (o *output) joinFiles(ctx context.Context, store *schemas.Store, parts []*p
 	gone := purgedIn(store, parts)
 	o.projects = lifecycle.ProjectNamesIn(store)
 	o.aliases = map[string]string{}
-	for _, id := range conversationIDs(parts) {
-		entry, err := o.joinConversation(id, parts, gone)
+	ids := conversationIDs(parts)
+	unchanged := cores.Map(ids, func(id string) *part {
+		if source := o.sourceIfSame(id, parts); source != nil && ctx.Err() == nil && !gone.mayBeIn(id, source) {
+			return source
+		}
+		return nil
+	})
+	for i, id := range ids {
+		entry, err := o.joinConversation(id, parts, unchanged[i], gone)
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return err
 		}
@@ -110,13 +118,14 @@ func (o *output) versionsOf(id string, parts []*part, gone *purged) (versions []
 	return versions, nil
 }
 
-func (o *output) joinConversation(id string, parts []*part, gone *purged) (schemas.IndexEntry, error) {
+// joinConversation stages one, and returns its entry. Unchanged, if not nil, is a part whose file can be taken as it is.
+func (o *output) joinConversation(id string, parts []*part, unchanged *part, gone *purged) (schemas.IndexEntry, error) {
 	if tombstone, found := tombstoneOf(id, parts); found {
 		return tombstone, o.dropConversation(id, parts, gone)
 	}
 	entry := joinEntries(id, parts)
-	if from := o.sourceIfUnchanged(id, parts); from != nil && gone.texts.Len() == 0 {
-		return o.copyConversation(entry, from, gone)
+	if unchanged != nil {
+		return o.copyConversation(entry, unchanged, gone)
 	}
 	versions, err := o.versionsOf(id, parts, gone)
 	if len(versions) == 0 {
@@ -161,9 +170,9 @@ func (o *output) joinConversation(id string, parts []*part, gone *purged) (schem
 	return entry, o.WriteConversation(entry.File(), joined.Conversation)
 }
 
-// sourceIfUnchanged returns a part to copy a conversation from, if all that have it have
+// sourceIfSame returns a part to copy a conversation from, if all that have it have
 // the same bytes, and neither its files nor its project get another name. Otherwise it returns nil.
-func (o *output) sourceIfUnchanged(id string, parts []*part) (source *part) {
+func (o *output) sourceIfSame(id string, parts []*part) (source *part) {
 	for _, p := range parts {
 		c := p.outlines()[id]
 		if c == nil && !p.holds(id) {
@@ -306,6 +315,15 @@ func purgedIn(store *schemas.Store, parts []*part) *purged {
 		gone.spare(catalog.MemoryAssets(&store.Memories[i]))
 	}
 	return gone
+}
+
+// mayBeIn reports whether a part's conversation has a hidden copy of a purged text, or cannot be searched for one.
+func (p *purged) mayBeIn(id string, from *part) bool {
+	if p.texts.Len() == 0 {
+		return false
+	}
+	conversation, err := from.conversation(id)
+	return err != nil || p.texts.Scrub(conversation) > 0
 }
 
 // spare keeps files that something still refers to.
