@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"runtime/debug"
 	"slices"
 
 	"github.com/pam/pam/internal/jsonedit"
@@ -68,6 +69,9 @@ func (s *splitter) fail(list string, start []byte, err error) {
 		if s.readErr != nil && !errors.Is(s.readErr, io.ErrUnexpectedEOF) {
 			err = fmt.Errorf("the rest of the file cannot be read: %w", s.readErr)
 		}
+	}
+	if len(start) > MaxRecord {
+		start = start[:chunk]
 	}
 	s.emit(Record{List: list, Line: s.line, Data: start, Err: err})
 	s.stopped = s.stopped || s.saidCutOff
@@ -151,7 +155,7 @@ func (s *splitter) object() {
 			value, err = s.value()
 		}
 		if err == nil && len(rest)+len(value) > MaxRecord {
-			err = errTooLarge
+			err = ErrTooLarge
 		}
 		if err != nil {
 			s.fail("", rest, err)
@@ -193,7 +197,7 @@ func (s *splitter) resume() bool {
 			s.skip(len(data)) // A stray brace has made an object of the damaged record's tail.
 		case err == nil && bytes.Contains(data, marker) && hasKey(data, s.layout.Marker):
 			return true
-		case err == nil || errors.Is(err, errTooDeep) || errors.Is(err, errTooLarge):
+		case err == nil || errors.Is(err, errTooDeep) || errors.Is(err, ErrTooLarge):
 			s.skip(len(data))
 		case errors.Is(err, errSyntax) && bytes.Contains(data, marker) && hasKey(data, s.layout.Marker):
 			s.fail("", data, err) // A second damaged record, which must be named too.
@@ -211,10 +215,10 @@ func hasKey(object []byte, name string) bool { return slices.Contains(Keys(objec
 // MaxRecord is the size limit of one record. The largest real ones are tens of megabytes.
 const MaxRecord = 256 << 20
 
-var (
-	errCutOff   = errors.New("the file is cut off")
-	errTooLarge = fmt.Errorf("it is larger than %d MB", MaxRecord>>20)
-)
+// ErrTooLarge says that a record is past [MaxRecord].
+var ErrTooLarge = fmt.Errorf("it is larger than %d MB", MaxRecord>>20)
+
+var errCutOff = errors.New("the file is cut off")
 
 // A window is the part of the input that has been read but not yet used.
 // Unlike a decoder's buffer, it can be searched for the next record after damage.
@@ -227,16 +231,38 @@ type window struct {
 	readErr error
 }
 
+const chunk = 1 << 20
+
+// nextBuffer returns an empty buffer for a record of which so many bytes are held, and whose end is yet to come.
+// Doubling keeps the copying and measuring linear. Past the size of any real record it goes straight to the limit,
+// and first frees the buffers of earlier records and passes, which would take twice as much memory again.
+func nextBuffer(held int) []byte {
+	const largestReal = 60 << 20
+	if held <= largestReal {
+		return make([]byte, 0, max(chunk, 2*held))
+	}
+	debug.FreeOSMemory()
+	return make([]byte, 0, MaxRecord+chunk)
+}
+
+// Extend is append for a reader of another format that gathers a record of up to [MaxRecord] bytes.
+func Extend(held, more []byte) []byte {
+	if len(held) > chunk && len(held)+len(more) > cap(held) {
+		held = append(nextBuffer(len(held)), held...)
+	}
+	return append(held, more...)
+}
+
 // grow reads more input, and reports whether there was any.
 func (w *window) grow() bool {
 	if w.drained {
 		return false
 	}
-	const chunk = 1 << 20
-	// Doubling keeps the repeated measuring of one large record linear.
-	if size := max(chunk, min(2*len(w.data), MaxRecord+chunk)); size > len(w.buffer) || size*8 < len(w.buffer) {
-		w.buffer = make([]byte, size)
+	size := max(chunk, min(2*len(w.data), MaxRecord+chunk))
+	if size > cap(w.buffer) || size*8 < cap(w.buffer) {
+		w.buffer = nextBuffer(len(w.data))
 	}
+	w.buffer = w.buffer[:max(size, len(w.buffer))]
 	kept := copy(w.buffer, w.data)
 	end := kept
 	for end < len(w.buffer) && !w.drained {
@@ -300,7 +326,7 @@ func (w *window) value() ([]byte, error) {
 		n, err := measure(w.data)
 		switch {
 		case n > MaxRecord:
-			return w.data[:n], errTooLarge
+			return w.data[:n], ErrTooLarge
 		case !errors.Is(err, errShort):
 			return w.data[:n], err
 		case !w.grow():

@@ -211,6 +211,9 @@ func cards(page io.Reader) iter.Seq2[*card, error] {
 		inBody := false
 		var markup []byte
 		for tokens.Next() != html.ErrorToken {
+			if len(tokens.Raw()) >= jsonstream.MaxRecord {
+				continue // It is not worth copying, since the error comes next.
+			}
 			markup = append(markup[:0], tokens.Raw()...) // Token overwrites it.
 			token := tokens.Token()
 			// A stray <textarea> in one answer must not swallow the cards after it.
@@ -240,6 +243,8 @@ func cards(page io.Reader) iter.Seq2[*card, error] {
 		whole := current != nil && (openDivs <= 0 || !inBody && len(current.caption.lines) > 0)
 		switch err := tokens.Err(); {
 		case whole && !yield(current, nil):
+		case errors.Is(err, html.ErrBufferExceeded):
+			yield(nil, jsonstream.ErrTooLarge)
 		case !errors.Is(err, io.EOF):
 			yield(nil, err)
 		case inBody || current != nil && !whole:

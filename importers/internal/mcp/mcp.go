@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
 	"regexp"
 	"slices"
@@ -147,18 +148,34 @@ func lineByLine(file *source.File) iter.Seq[jsonstream.Record] {
 			return
 		}
 		defer text.Close()
-		scanner := bufio.NewScanner(text)
-		scanner.Buffer(nil, jsonstream.MaxRecord)
-		for number := 1; scanner.Scan(); number++ {
-			for _, record := range salvage(bytes.Trim(scanner.Bytes(), " \t\r\x00\x1a")) {
+		lines := bufio.NewReader(text)
+		for number := 1; err == nil; number++ {
+			var line []byte
+			line, err = readLine(lines)
+			for _, record := range salvage(bytes.Trim(line, " \t\r\n\x00\x1a")) {
 				record.Line = number
 				if !yield(record) {
 					return
 				}
 			}
 		}
-		if err := scanner.Err(); err != nil {
+		if !errors.Is(err, io.EOF) {
 			yield(jsonstream.Record{Err: err})
+		}
+	}
+}
+
+// readLine takes linear time. A [bufio.Scanner] would search a long line from its start after every read.
+func readLine(from *bufio.Reader) ([]byte, error) {
+	var line []byte
+	for {
+		more, err := from.ReadSlice('\n')
+		line = jsonstream.Extend(line, more)
+		if len(line) > jsonstream.MaxRecord {
+			return nil, jsonstream.ErrTooLarge
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return line, err
 		}
 	}
 }

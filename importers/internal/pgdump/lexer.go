@@ -51,7 +51,7 @@ func (in *input) fill() bool {
 		line := bytes.Clone(more)
 		for errors.Is(err, bufio.ErrBufferFull) && in.fits(len(line)) {
 			more, err = in.r.ReadSlice('\n')
-			line = append(line, more...)
+			line = jsonstream.Extend(line, more)
 		}
 		more = line
 		if len(line) > 0 && in.err == nil {
@@ -69,7 +69,7 @@ func (in *input) fill() bool {
 	case err != nil && !errors.Is(err, bufio.ErrBufferFull):
 		in.fail(err)
 	}
-	in.unread = append(in.unread, more...)
+	in.unread = jsonstream.Extend(in.unread, more)
 	return len(more) > 0
 }
 

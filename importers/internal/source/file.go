@@ -3,7 +3,6 @@ package source
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"iter"
 	"path"
@@ -12,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/pam/pam/internal/disk/limits"
 	"github.com/pam/pam/internal/jsonstream"
 	"github.com/pam/pam/internal/text/textenc"
 )
@@ -158,12 +158,9 @@ func (f *File) ReadText() ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, jsonstream.MaxRecord+1))
+	text, err := limits.Size(jsonstream.MaxRecord).ReadAll(file, 0)
 	if err != nil {
 		return nil, err
-	}
-	if len(text) > jsonstream.MaxRecord {
-		return nil, fmt.Errorf("it is larger than %d MB", jsonstream.MaxRecord>>20)
 	}
 	return bytes.TrimRight(text, "\x00\x1a"), nil // Padding, and the end-of-file mark of DOS.
 }
