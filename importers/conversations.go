@@ -220,6 +220,8 @@ type conversationWriter struct {
 	store  *schemas.Store
 	// These are ids: of the purged conversations, and of the messages that memories point at.
 	purged, cited map[string]bool
+	// wasEmpty is whether the bundle had no file at all, so that none need be looked for.
+	wasEmpty bool
 
 	mu    sync.Mutex
 	slots map[string]*slot
@@ -242,7 +244,7 @@ type slot struct {
 func newConversationWriter(w *bundle.Writer, store *schemas.Store) *conversationWriter {
 	s := &conversationWriter{
 		writer: w, store: store, slots: make(map[string]*slot, len(store.Conversations)),
-		purged: map[string]bool{}, cited: map[string]bool{},
+		purged: map[string]bool{}, cited: map[string]bool{}, wasEmpty: !w.Lone() && len(w.Names()) == 0,
 	}
 	for i := range store.Memories {
 		s.cited[store.Memories[i].Provenance.MessageRef] = true
@@ -278,7 +280,7 @@ func (s *conversationWriter) put(d *draft, record []byte) (aliases map[string]st
 		slot.entry.ID, slot.entry.Storage = incoming.ID, catalog.NewEntry(incoming).Storage
 	}
 
-	stored, err := s.writer.Conversation(slot.entry)
+	stored, err := s.stored(slot)
 	had := 0
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -302,12 +304,20 @@ func (s *conversationWriter) put(d *draft, record []byte) (aliases map[string]st
 	return aliases, s.writer.WriteConversation(slot.entry.File(), stored)
 }
 
+// stored returns the bundle's version of a conversation. The caller holds the slot's lock.
+func (s *conversationWriter) stored(slot *slot) (*schemas.Conversation, error) {
+	if s.wasEmpty && !slot.changed {
+		return nil, fs.ErrNotExist
+	}
+	return s.writer.Conversation(slot.entry)
+}
+
 // overruled returns a test of whether the person has edited or deleted a message of a stored conversation.
 func (s *conversationWriter) overruled(id string) func(*schemas.Message) bool {
 	slot := s.slotFor(id)
 	slot.mu.Lock()
 	defer slot.mu.Unlock()
-	stored, err := s.writer.Conversation(slot.entry)
+	stored, err := s.stored(slot)
 	if err != nil { // It is new, or put reports the error.
 		stored = &schemas.Conversation{}
 	}

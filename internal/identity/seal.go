@@ -1,7 +1,6 @@
 package identity
 
 import (
-	"bytes"
 	"fmt"
 	"hash/crc32"
 	"sync"
@@ -10,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/pam/pam/internal/canon"
+	"github.com/pam/pam/internal/jsonstream"
 	"github.com/pam/pam/schemas"
 )
 
@@ -20,11 +20,7 @@ type Fingerprint uint32
 // scratches keep fingerprints from allocating, since an import takes one of every message.
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
-type scratch struct {
-	text    []byte
-	input   bytes.Buffer
-	decoder jsontext.Decoder
-}
+type scratch struct{ text []byte }
 
 // Add includes texts.
 func (f *Fingerprint) Add(texts ...string) {
@@ -39,28 +35,11 @@ func (f *Fingerprint) Add(texts ...string) {
 	}
 }
 
-// AddJSON includes the strings among a JSON text's values.
+// AddJSON includes the strings among the values of valid JSON.
 func (f *Fingerprint) AddJSON(value []byte) {
-	if len(value) == 0 {
-		return
-	}
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
-	s.input = *bytes.NewBuffer(value) // The decoder reads a Buffer in place.
-	s.decoder.Reset(&s.input, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	for {
-		container, position := s.decoder.StackIndex(s.decoder.StackDepth())
-		isName := container == '{' && position%2 == 0
-		if isName || s.decoder.PeekKind() != '"' {
-			if _, err := s.decoder.ReadToken(); err != nil {
-				return
-			}
-			continue
-		}
-		quoted, err := s.decoder.ReadValue()
-		if err != nil {
-			return
-		}
+	for quoted := range jsonstream.Strings(value) {
 		s.text, _ = jsontext.AppendUnquote(s.text[:0], quoted) // Invalid UTF-8 becomes U+FFFD, as in Add.
 		*f += Fingerprint(crc32.ChecksumIEEE(s.text))
 	}

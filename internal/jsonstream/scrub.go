@@ -2,6 +2,7 @@ package jsonstream
 
 import (
 	"bytes"
+	"iter"
 	"strconv"
 )
 
@@ -15,6 +16,34 @@ func Scrub(data []byte, private func(key []byte) bool) []byte {
 // QuoteRounded makes a string of each integer that a checksum would round, such as a 64-bit id.
 func QuoteRounded(data []byte) []byte {
 	return rewrite(data, func([]byte) bool { return false }, rounds)
+}
+
+// Strings yields the strings of valid JSON that are not keys, with their quotes.
+func Strings(data []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for i := 0; i < len(data); {
+			if data[i] != '"' {
+				i++
+				continue
+			}
+			end := stringEnd(data, i+1)
+			if end < 0 {
+				return
+			}
+			if _, isKey := afterColon(data, end); !isKey && !yield(data[i:end]) {
+				return
+			}
+			i = end
+		}
+	}
+}
+
+// afterColon returns the offset after a colon, if that is the next thing from offset i on.
+func afterColon(data []byte, i int) (int, bool) {
+	for i < len(data) && data[i] <= ' ' {
+		i++
+	}
+	return i + 1, i < len(data) && data[i] == ':'
 }
 
 func overflows(number []byte) bool {
@@ -51,9 +80,7 @@ func rewrite(data []byte, private, quoted func([]byte) bool) []byte {
 			if i < 0 {
 				return data
 			}
-			rest := bytes.TrimLeft(data[i:], " \t\r\n")
-			if len(rest) > 0 && rest[0] == ':' && private(data[start+1:i-1]) {
-				from := len(data) - len(rest) + 1
+			if from, isKey := afterColon(data, i); isKey && private(data[start+1:i-1]) {
 				if n, err := measure(data[from:]); err == nil {
 					i = from + n
 					replace(from, i, "null")

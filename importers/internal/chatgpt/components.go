@@ -44,7 +44,8 @@ var (
 
 // hasComponents goes by the text alone, since the metadata that says so may be absent.
 func hasComponents(text string) bool {
-	if !strings.ContainsAny(text, "<{") || !slices.ContainsFunc(signWords, func(word string) bool { return strings.Contains(text, word) }) {
+	mayOpen := strings.Contains(text, "<") || strings.Contains(text, "{") // ContainsAny takes many times as long.
+	if !mayOpen || !slices.ContainsFunc(signWords, func(word string) bool { return strings.Contains(text, word) }) {
 		return false
 	}
 	return componentSign.MatchString(verbatimSpan.ReplaceAllString(text, ""))

@@ -100,12 +100,23 @@ func (p *parts) readOne(decoder *jsontext.Decoder) error {
 	case 'n':
 		return decoder.SkipValue()
 	case '"':
-		err = json.UnmarshalDecode(decoder, &next.text)
+		next.text, err = readText(decoder)
 	default:
 		err = json.UnmarshalDecode(decoder, &next.object)
 	}
 	*p = append(*p, next)
 	return err
+}
+
+// readText spares most texts the buffer that json.UnmarshalDecode would make for each.
+func readText(decoder *jsontext.Decoder) (string, error) {
+	quoted, err := decoder.ReadValue()
+	if err != nil {
+		return "", err
+	}
+	var buffer [8 << 10]byte
+	text, err := jsontext.AppendUnquote(buffer[:0], quoted)
+	return string(text), err
 }
 
 // A mediaPart is a part that is an object: a transcript, or a pointer to a file.
