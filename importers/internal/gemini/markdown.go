@@ -27,15 +27,25 @@ type rendering struct {
 	files       []string
 }
 
-// render keeps HTML that cannot be converted as it is.
 func (a answer) render() rendering {
-	verbatim := func(text string) rendering { return rendering{markdown: text, fingerprint: fingerprint(text, "")} }
 	if a.HTML == "" {
 		return verbatim(a.Text)
 	}
-	page, err := html.Parse(strings.NewReader(a.HTML))
+	if r, ok := renderByShortcut(a.HTML); ok {
+		return r
+	}
+	return renderByConverter(a.HTML)
+}
+
+func verbatim(text string) rendering {
+	return rendering{markdown: text, fingerprint: fingerprint(text, "")}
+}
+
+// renderByConverter keeps HTML that cannot be converted as it is.
+func renderByConverter(markup string) rendering {
+	page, err := html.Parse(strings.NewReader(markup))
 	if err != nil {
-		return verbatim(a.HTML)
+		return verbatim(markup)
 	}
 	var r rendering
 	words := textOf(page)
@@ -47,7 +57,7 @@ func (a answer) render() rendering {
 	defer converters.Put(c)
 	markdown, err := c.ConvertNode(page)
 	if err != nil {
-		return verbatim(a.HTML)
+		return verbatim(markup)
 	}
 	r.markdown = string(markdown)
 	return r
@@ -100,14 +110,13 @@ func textOf(node *html.Node) string {
 var converters = sync.Pool{New: func() any {
 	c := converter.NewConverter(converter.WithEscapeMode(converter.EscapeModeDisabled), converter.WithPlugins(
 		base.NewBasePlugin(),
-		commonmark.NewCommonmarkPlugin(commonmark.WithHorizontalRule("---"), commonmark.WithListEndComment(false)),
+		commonmark.NewCommonmarkPlugin(commonmark.WithHorizontalRule(horizontalRule), commonmark.WithListEndComment(false)),
 		strikethrough.NewStrikethroughPlugin(),
 		table.NewTablePlugin(table.WithNewlineBehavior(table.NewlineBehaviorPreserve),
 			table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal)),
 	))
-	for _, name := range []string{"h1", "h2", "h3", "h4", "h5", "h6"} {
-		c.Register.RendererFor(name, converter.TagTypeBlock, renderHeading, converter.PriorityEarly)
-	}
+	// The converter sorts its renderers anew at every node, so one serves all six headings.
+	c.Register.Renderer(renderHeading, converter.PriorityEarly)
 	// Between these two, the base plugin writes angle brackets as entities.
 	c.Register.TextTransformer(func(_ converter.Context, text string) string {
 		return strings.ReplaceAll(text, "&", "&amp;")
@@ -116,7 +125,7 @@ var converters = sync.Pool{New: func() any {
 		if !strings.Contains(text, "&") {
 			return text
 		}
-		return tagOpening.ReplaceAllString(entities.Replace(text), `\$0`)
+		return escapeTags(entities.Replace(text))
 	}, converter.PriorityLate)
 	return c
 }}
@@ -124,22 +133,42 @@ var converters = sync.Pool{New: func() any {
 // renderHeading replaces the library's, which without its escaping overwrites
 // the letter before a final "#", as in "C#", and panics if there is none.
 func renderHeading(ctx converter.Context, w converter.Writer, node *html.Node) converter.RenderStatus {
+	if node.Type != html.ElementNode || !slices.Contains(headings, node.Data) {
+		return converter.RenderTryNext
+	}
 	var content strings.Builder
 	ctx.RenderChildNodes(ctx, &content, node)
-	words := strings.FieldsFunc(strings.TrimSpace(content.String()), func(r rune) bool { return r == ' ' || r == '\n' || r == '\r' })
+	if line := heading(node.Data, content.String()); line != "" {
+		_, _ = w.WriteString("\n\n" + line + "\n\n") // It writes to memory.
+	}
+	return converter.RenderSuccess
+}
+
+// heading takes a tag from "h1" to "h6". It returns "" if there are no words.
+func heading(tag, content string) string {
+	words := strings.FieldsFunc(strings.TrimSpace(content), func(r rune) bool { return r == ' ' || r == '\n' || r == '\r' })
 	if len(words) == 0 {
-		return converter.RenderSuccess
+		return ""
 	}
 	// A last word that is all "#" would only close the heading.
 	if last := &words[len(words)-1]; strings.Trim(*last, "#") == "" {
 		*last = `\` + *last
 	}
-	level := int(node.Data[1] - '0')
-	_, _ = w.WriteString("\n\n" + strings.Repeat("#", level) + " " + strings.Join(words, " ") + "\n\n") // It writes to memory.
-	return converter.RenderSuccess
+	level := int(tag[1] - '0')
+	return strings.Repeat("#", level) + " " + strings.Join(words, " ")
 }
 
+func escapeTags(text string) string {
+	if !strings.Contains(text, "<") {
+		return text
+	}
+	return tagOpening.ReplaceAllString(text, `\$0`)
+}
+
+const horizontalRule = "---"
+
 var (
+	headings   = []string{"h1", "h2", "h3", "h4", "h5", "h6"}
 	entities   = strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&")
 	tagOpening = regexp.MustCompile(`<[A-Za-z/!?]`)
 )
