@@ -30,7 +30,7 @@ type shortcut struct {
 func renderByShortcut(markup string) (r rendering, ok bool) {
 	// The parser drops NUL, and the converter uses U+F002 for the line ends within code.
 	const reserved = "\uf002"
-	if strings.Contains(markup, "\x00") {
+	if strings.Contains(markup, "\x00") || strings.Contains(markup, "<table") { // It would give up at a table only halfway.
 		return r, false
 	}
 	s := &shortcut{tokens: html.NewTokenizer(strings.NewReader(markup))}
