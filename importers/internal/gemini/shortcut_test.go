@@ -9,7 +9,8 @@ import (
 
 var plainAnswers = []string{
 	"Just words, 1 &lt; 2 &amp;&amp; a &lt;b&gt; tag",
-	"<h2>Soup in <em>C#</em></h2>\n<p>It&#39;s <strong>very <em>hot</em> now</strong>:\nuse <code>a &lt;b&gt;</code>.</p>\n<hr>\n<h3>a #</h3>",
+	"<h2>Soup in <em>C#</em></h2>\n<p>It&#39;s <strong>very <em>hot</em> now</strong>:\nuse <code>a &lt;b&gt;</code>.</p>\n" +
+		"<hr>\n<h3>a #</h3>",
 	"<ol start=\"9\">\n<li>\n<p><b>One:</b> stir</p>\n<ul>\n<li>slowly</li>\n</ul>\n</li>\n<li>Two\n<ol><li>wait</li></ol></li>\n</ol>\n",
 	"<ul><li><p>Run</p><pre><code class=\"language-go\">a := 1  \n\n\n\nb := &quot;x&quot;\n</code></pre></li></ul><hr/></div>\n",
 }
