@@ -266,7 +266,9 @@ func (p *purger) scrubConversation(name string, hasCopy func(string) bool) (sear
 			found.visible++
 		}
 	}
-	found.hidden = p.texts.Copies.Scrub(c)
+	if p.texts.Copies.MayBeIn(c) {
+		found.hidden = p.texts.Copies.Scrub(c)
+	}
 	if found.hidden == 0 {
 		return found, nil
 	}

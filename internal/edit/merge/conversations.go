@@ -317,13 +317,13 @@ func purgedIn(store *schemas.Store, parts []*part) *purged {
 	return gone
 }
 
-// mayBeIn reports whether a part's conversation has a hidden copy of a purged text, or cannot be searched for one.
+// mayBeIn reports whether a part's conversation may have a hidden copy of a purged text.
 func (p *purged) mayBeIn(id string, from *part) bool {
 	if p.texts.Len() == 0 {
 		return false
 	}
 	conversation, err := from.conversation(id)
-	return err != nil || p.texts.Scrub(conversation) > 0
+	return err != nil || p.texts.MayBeIn(conversation)
 }
 
 // spare keeps files that something still refers to.

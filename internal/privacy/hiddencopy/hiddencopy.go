@@ -3,6 +3,7 @@
 package hiddencopy
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 	"sync"
@@ -73,22 +74,39 @@ func (s *Set) Scrub(c *schemas.Conversation) (removed int) {
 		return 0
 	}
 	defer thread.Amend(c)()
-	text := func(text *string) { *text = s.text(*text, &removed) }
-	raw := func(value []byte) []byte { return s.json(value, &removed) }
+	return s.search(c, true)
+}
+
+// MayBeIn is false if [Set.Scrub] would find nothing. It changes nothing, and so spares renewing the conversation's seal.
+func (s *Set) MayBeIn(c *schemas.Conversation) bool { return s.count > 0 && s.search(c, false) > 0 }
+
+// search counts the hidden copies in a conversation, and removes them if asked to.
+func (s *Set) search(c *schemas.Conversation, remove bool) (found int) {
+	text := func(text *string) {
+		if scrubbed := s.text(*text, &found); remove {
+			*text = scrubbed
+		}
+	}
+	field := func(key, value string) string { return s.field(key, value, &found) }
+	raw := func(value *json.RawMessage, change func(key, value string) string) {
+		if scrubbed := jsonedit.MapStrings(*value, change); remove {
+			*value = scrubbed
+		}
+	}
 	text(&c.SystemInstruction)
 	project, current := thread.Project(c), thread.Current(c)
-	c.RawMetadata = jsonedit.MapStrings(c.RawMetadata, func(key, value string) string {
+	raw(&c.RawMetadata, func(key, value string) string {
 		// A memory may be no more than its project's name, which must go on confining the conversation.
 		if key == "project" && value == project || key == thread.CurrentKey && value == current {
 			return value
 		}
-		return s.field(key, value, &removed)
+		return field(key, value)
 	})
 	for i := range c.Messages {
 		m := &c.Messages[i]
-		m.RawMetadata = raw(m.RawMetadata)
+		raw(&m.RawMetadata, field)
 		for j := range m.ToolCalls {
-			m.ToolCalls[j].Input = raw(m.ToolCalls[j].Input)
+			raw(&m.ToolCalls[j].Input, field)
 			text(&m.ToolCalls[j].Output)
 		}
 		for j := range m.Citations {
@@ -102,7 +120,7 @@ func (s *Set) Scrub(c *schemas.Conversation) (removed int) {
 			}
 		}
 	}
-	return removed
+	return found
 }
 
 // ScrubJSON removes the copies from every string in a JSON value.
