@@ -74,6 +74,9 @@ type spareStore struct {
 	store   *schemas.Store
 }
 
+// mostSpareMemories is the size beyond which a spare store is not worth its room beside the one that readers have.
+const mostSpareMemories = 50_000
+
 // Update calls change, and commits what it did unless it returns an error.
 //
 // Every update does the same. It waits for other writers, and checks the store
@@ -293,15 +296,15 @@ func (tx *Tx) finish() error {
 	}
 	tx.outcome.SignatureDropped = tx.found.signed && !state.signed
 	isFinal := !tx.dirty // Otherwise the store is about to be written again.
-	if isFinal && tx.lent {
-		tx.store = nil // No later update can use it, and the validator needs the room.
+	if isFinal && tx.store != nil && (tx.lent || len(tx.store.Memories) > mostSpareMemories) {
+		tx.store = nil // No later update will use it, and the validator needs the room.
 	}
 	if err := tx.validateChanges(); err != nil {
 		return err
 	}
 	if isFinal && len(tx.tolerated) == 0 {
 		validStores.Put(state, true)
-		if tx.store != nil && !tx.lent {
+		if tx.store != nil {
 			tx.vault.spare.Store(&spareStore{state.version, tx.store})
 		}
 	}

@@ -2,6 +2,7 @@ package index
 
 import (
 	"slices"
+	"weak"
 
 	"github.com/pam/pam/internal/cores"
 	"github.com/pam/pam/internal/memory/lifecycle"
@@ -12,7 +13,8 @@ import (
 // A memoryTable indexes the memories of a store. It is never on disk: the store is read
 // whole anyway, and so no edit or purge of a memory has anything to erase from the cache.
 type memoryTable struct {
-	store *schemas.Store
+	// store is only recognised, and need not stay in memory while the next is read.
+	store weak.Pointer[schemas.Store]
 	// rows are by the memory's id.
 	rows map[string]*memoryRow
 	// holders has the rows of each term. One that has the term several times stands there as often.
@@ -36,7 +38,7 @@ func (r *memoryRow) terms() []string {
 }
 
 func (t *memoryTable) follow(store *schemas.Store) {
-	if t.store == store {
+	if t.store.Value() == store {
 		return
 	}
 	rows := make(map[string]*memoryRow, len(store.Memories))
@@ -55,7 +57,7 @@ func (t *memoryTable) follow(store *schemas.Store) {
 	}
 	t.keepOnly(rows)
 	t.add(added)
-	t.store, t.rows = store, rows
+	t.store, t.rows = weak.Make(store), rows
 }
 
 // keepOnly removes the rows that are not among these.

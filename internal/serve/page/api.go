@@ -55,6 +55,7 @@ func reading[In, Out any](s *Server, f func(context.Context, *vault.Snapshot, In
 // changing makes a handler of a function that changes the bundle. It is refused unless the page has seen the latest state.
 func changing[In, Out any](s *Server, f func(*vault.Tx, In) (Out, error)) http.Handler {
 	return handling(s, func(ctx context.Context, reply http.Header, in In) (out Out, err error) {
+		s.views.drop()
 		outcome, err := s.vault.Update(ctx, func(tx *vault.Tx) (err error) {
 			if err := tx.Require(baseVersion(ctx)); err != nil {
 				return err

@@ -38,6 +38,13 @@ type viewCache struct {
 	latest *storeView
 }
 
+// drop makes room for the store that a change is about to read.
+func (c *viewCache) drop() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.of, c.latest = nil, nil
+}
+
 // A storeView is a state of the bundle with its store read. It may be used while a snapshot of that state is open.
 type storeView struct {
 	*inspect.View
@@ -51,6 +58,7 @@ func (s *Server) view(snapshot *vault.Snapshot) (*storeView, error) {
 	if s.views.of == snapshot.Bundle() {
 		return s.views.latest, nil
 	}
+	s.views.of, s.views.latest = nil, nil // Two stores need not be held at once.
 	view, err := inspect.Open(snapshot.Bundle(), s.options.Vault.Now())
 	if err != nil {
 		return nil, err

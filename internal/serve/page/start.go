@@ -295,6 +295,7 @@ func (s *Server) runImport(ctx context.Context, b *batch) (*importSummary, error
 		s.importer.status.Done, s.importer.status.Total = done, total
 	}
 	var report *importers.Report
+	s.views.drop()
 	// An import only adds, so it need not rest on the state that the page saw.
 	outcome, err := s.vault.Update(ctx, func(tx *vault.Tx) (err error) {
 		report, err = tx.Import(b.paths, options)
