@@ -150,13 +150,13 @@ func (r *run) holdAgainst(list lifecycle.List, report *Report) {
 }
 
 // noteListed keeps a record's part of the list. The caller holds s.mu.
-func (s *sink) noteListed(sightings []lifecycle.Sighting) {
+func (s *sink) noteListed(sightings []*lifecycle.Sighting) {
 	if !s.source.Lists || !s.isHeldAgainstStore(s.source.Name) {
 		return // The entries would take as much room as the store.
 	}
 	for _, sighting := range sightings {
 		if isListed(s.source.Name, &sighting.Memory) {
-			s.listing.entries = append(s.listing.entries, sighting)
+			s.listing.entries = append(s.listing.entries, *sighting)
 		}
 	}
 }

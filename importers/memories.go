@@ -48,7 +48,7 @@ func reportMatches(matches []lifecycle.Match) (reported []ForgetMatch) {
 
 // addMemories takes the stored ids of those messages that the importer now calls otherwise.
 func (s *sink) addMemories(record source.Record, aliases map[string]string) error {
-	sightings := make([]lifecycle.Sighting, 0, len(record.Memories))
+	var sightings []*lifecycle.Sighting
 	previous := -1 // the index in the record of the last sighting
 	for i, memory := range record.Memories {
 		created := memory.Temporal.CreatedAt
@@ -81,14 +81,15 @@ func (s *sink) addMemories(record source.Record, aliases map[string]string) erro
 		if err := s.vectors.add(&sighting.Memory, memory.Vector, memory.VectorModel); err != nil {
 			return err
 		}
-		sightings = append(sightings, sighting)
+		sightings = append(sightings, &sighting)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.linkSuccessors(sightings)
 	s.noteListed(sightings)
-	for _, sighting := range sightings {
-		s.memories.Add(sighting)
+	for i, sighting := range sightings {
+		s.memories.Add(*sighting)
+		sightings[i] = nil // One record may have all the memories, which need not be held twice.
 	}
 	return nil
 }
@@ -233,13 +234,13 @@ func (s *sink) isPurged(record source.Record, memory source.Memory) bool {
 // linkSuccessors makes superseded the sightings whose successor reaches the
 // store, and relates the two. One that is outside the dates asked
 // for or retracted here must not be pointed at. The caller holds s.mu.
-func (s *sink) linkSuccessors(sightings []lifecycle.Sighting) {
-	if !slices.ContainsFunc(sightings, func(m lifecycle.Sighting) bool { return m.Temporal.SupersededBy != "" }) {
+func (s *sink) linkSuccessors(sightings []*lifecycle.Sighting) {
+	if !slices.ContainsFunc(sightings, func(m *lifecycle.Sighting) bool { return m.Temporal.SupersededBy != "" }) {
 		return
 	}
 	arrived := s.preview(sightings)
 	for i := range sightings {
-		if m := &sightings[i]; arrived[m.Temporal.SupersededBy] != nil {
+		if m := sightings[i]; arrived[m.Temporal.SupersededBy] != nil {
 			m.Status = schemas.StatusSuperseded
 		} else {
 			m.Temporal.SupersededBy = ""
@@ -263,10 +264,10 @@ func (s *sink) linkSuccessors(sightings []lifecycle.Sighting) {
 }
 
 // preview returns, by id, the memories that the store would hold with these added.
-func (s *sink) preview(sightings []lifecycle.Sighting) map[string]*schemas.Memory {
+func (s *sink) preview(sightings []*lifecycle.Sighting) map[string]*schemas.Memory {
 	var batch lifecycle.Batch
 	for _, sighting := range sightings {
-		batch.Add(sighting)
+		batch.Add(*sighting)
 	}
 	store := &schemas.Store{Memories: slices.Clone(s.store.Memories)}
 	batch.Absorb(store, s.started)

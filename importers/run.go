@@ -168,6 +168,7 @@ func (r *run) finish(d *discovery) (*Report, error) {
 	if r.store.Owner.ID == "" {
 		r.store.Owner.ID = r.ownerID()
 	}
+	r.memories = lifecycle.Batch{} // Writing needs the room.
 	catalog.ListOrphans(r.store)
 	catalog.Link(r.store)
 	report.SignatureDropped, err = r.writer.WriteStore(r.store)

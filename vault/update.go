@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -296,15 +297,17 @@ func (tx *Tx) finish() error {
 	}
 	tx.outcome.SignatureDropped = tx.found.signed && !state.signed
 	isFinal := !tx.dirty // Otherwise the store is about to be written again.
-	if isFinal && tx.store != nil && (tx.lent || len(tx.store.Memories) > mostSpareMemories) {
-		tx.store = nil // No later update will use it, and the validator needs the room.
+	if isFinal && tx.store != nil && len(tx.store.Memories) > mostSpareMemories {
+		// The validator reads the new text in one piece, before the collector would find this room for it.
+		tx.store = nil
+		runtime.GC()
 	}
 	if err := tx.validateChanges(); err != nil {
 		return err
 	}
 	if isFinal && len(tx.tolerated) == 0 {
 		validStores.Put(state, true)
-		if tx.store != nil {
+		if tx.store != nil && !tx.lent {
 			tx.vault.spare.Store(&spareStore{state.version, tx.store})
 		}
 	}

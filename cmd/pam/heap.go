@@ -19,8 +19,9 @@ type heapPlan struct {
 
 const (
 	usualGrowth = 100
-	// tightGrowth is for a heap whose live data has outgrown its budget. A decoded store alone takes three times its size.
-	tightGrowth = 20
+	// usualBudget and tightGrowth are also for any heap whose live data has outgrown its plan.
+	usualBudget = 350 << 20
+	tightGrowth = 15
 )
 
 func heapPlanFor(command string) heapPlan {
@@ -31,11 +32,10 @@ func heapPlanFor(command string) heapPlan {
 		// A server has more of the program's own pages in memory, and each of its writes leaves a whole store as garbage.
 		return heapPlan{budget: 150 << 20, mostLive: 130 << 20, growth: 400}
 	}
-	return heapPlan{budget: 300 << 20, mostLive: 230 << 20, growth: usualGrowth}
+	return heapPlan{budget: usualBudget, mostLive: 200 << 20, growth: usualGrowth}
 }
 
 // keepHeapSmall has the collector work harder rather than let the heap double past a budget.
-// Once the live data nearly fills that, a fixed limit would have it run without pause, so the heap may grow in small steps.
 func keepHeapSmall(plan heapPlan) {
 	if os.Getenv("GOMEMLIMIT") != "" || os.Getenv("GOGC") != "" {
 		return
@@ -46,13 +46,28 @@ func keepHeapSmall(plan heapPlan) {
 }
 
 // liftLimitWhenFull runs again after each collection, so an idle server is never woken.
+// A limit that the live data nearly fills would have the collector run without pause.
 func liftLimitWhenFull(plan heapPlan) {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	if live[0].Value.Uint64() <= plan.mostLive {
+	if liveBytes() <= plan.mostLive {
 		runtime.AddCleanup(new(*byte), liftLimitWhenFull, plan)
 		return
 	}
-	debug.SetGCPercent(tightGrowth)
+	stayNearPeak(0)
 	debug.SetMemoryLimit(math.MaxInt64)
+}
+
+// stayNearPeak lets the heap grow a little beyond the most that was ever live, since that room has been taken already.
+// A decoded store alone takes three times its size, so doubling would be too much.
+func stayNearPeak(peak uint64) {
+	live := max(liveBytes(), 1)
+	peak = max(peak, live)
+	goal := max(peak+peak*tightGrowth/100, usualBudget)
+	debug.SetGCPercent(int(min((goal-live)*100/live, 2*usualGrowth)))
+	runtime.AddCleanup(new(*byte), stayNearPeak, peak)
+}
+
+func liveBytes() uint64 {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	return live[0].Value.Uint64()
 }

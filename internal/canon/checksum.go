@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
+	"encoding/binary"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"slices"
 
 	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/gowebpki/jcs"
 	"golang.org/x/sync/errgroup"
 
@@ -82,6 +84,38 @@ func Array(sorted []Memory) ([]byte, error) {
 // each strict JSON. It calls memory from several goroutines, and holds only a
 // few batches of canonical text at a time.
 func Checksum(n int, memory func(i int) []byte) (string, error) {
+	if !memo.Overflow(n) {
+		return checksum(n, memory)
+	}
+	// The canonical forms cannot all be kept, and an update needs the checksum of what it wrote a second time, to validate it.
+	key := fingerprint(n, memory)
+	if sum, ok := checksums.Get(key); ok {
+		return sum, nil
+	}
+	sum, err := checksum(n, memory)
+	if err == nil {
+		checksums.Put(key, sum)
+	}
+	return sum, err
+}
+
+var checksums memo.Table[memo.Fingerprint, string]
+
+// fingerprint stands for an array of values, whatever their layout.
+func fingerprint(n int, memory func(i int) []byte) memo.Fingerprint {
+	all := make([]byte, 0, n*binary.Size(memo.Fingerprint{}))
+	var text jsontext.Value
+	for i := range n {
+		text = append(text[:0], memory(i)...)
+		_ = text.Compact() // What is not JSON stays as it is, and then has no checksum.
+		for _, half := range memo.FingerprintOf(text) {
+			all = binary.LittleEndian.AppendUint64(all, half)
+		}
+	}
+	return memo.FingerprintOf(all)
+}
+
+func checksum(n int, memory func(i int) []byte) (string, error) {
 	const batchSize = 512
 	hash := sha256.New()
 	hash.Write([]byte{'['})

@@ -39,6 +39,9 @@ func Hold() (release func()) {
 	})
 }
 
+// Overflow reports whether results are being kept, but so many would not fit a table.
+func Overflow(results int) bool { return results > mostEntries && holders.Load() > 0 }
+
 // A Table has results by their keys. They are shared, and must not be changed. The zero value is ready for concurrent use.
 type Table[K comparable, V any] struct {
 	mu       sync.RWMutex

@@ -75,7 +75,7 @@ func read(in *source.Input, out source.Sink) error {
 			out.Lose(file.Path, 0, err)
 			continue
 		}
-		record := source.Record{From: file}
+		record := source.Record{From: file, Memories: make([]source.Memory, 0, len(list.entries))}
 		platform := cmp.Or(in.Platform, list.platform, unknownPlatform)
 		if mender != nil && in.Project == "" { // The former importer had no such setting.
 			// Under a platform that the former reading missed, every entry would be there twice.
