@@ -34,6 +34,10 @@ func Main(m *testing.M) {
 	m.Run()
 }
 
+// unusedFeatures begin with those that chromedp switches off. The others each start a renderer that no test looks at.
+const unusedFeatures = "Translate,BlinkGenPropertyTrees," +
+	"WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,PreloadTopChromeWebUI,SpareRendererForSitePerProcess"
+
 func sharedBrowser(t testing.TB) context.Context {
 	t.Helper()
 	program := testenv.Program(t, "chromium", "chromium-browser", "google-chrome", "chrome")
@@ -44,6 +48,7 @@ func sharedBrowser(t testing.TB) context.Context {
 		chromedp.WSURLReadTimeout(2*time.Minute),
 		// Without this, a machine that has no graphics card emulates one, which costs more than the tests do.
 		chromedp.Flag("disable-gpu", true),
+		chromedp.Flag("disable-features", unusedFeatures),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
@@ -87,11 +92,11 @@ func staysHome(page *url.URL, request string) bool {
 	return err == nil && to.Scheme == page.Scheme && to.Host == page.Host && (to.Scheme != "file" || to.Path == page.Path)
 }
 
-// Open loads an address in a new tab. The test fails if the tab has faults at its end.
+// Open loads an address in a new tab, which hides the others. The test fails if the tab has faults at its end.
 func Open(t testing.TB, address string) *Tab {
 	t.Helper()
 	ctx, expire := context.WithTimeout(sharedBrowser(t), 5*time.Minute)
-	ctx, closeTab := chromedp.NewContext(ctx)
+	ctx, closeTab := chromedp.NewContext(ctx, chromedp.WithNewWindow(false))
 	b := &Tab{t: t, ctx: ctx, page: &url.URL{}}
 	t.Cleanup(func() {
 		closeTab()
