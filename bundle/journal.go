@@ -21,6 +21,7 @@ import (
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pam/pam/internal/disk"
 	"github.com/pam/pam/internal/disk/atomicfile"
 	"github.com/pam/pam/internal/disk/limits"
 )
@@ -176,7 +177,7 @@ func (t *folderTarget) commit(ctx context.Context, w *Writer) error {
 	// Windows can neither replace nor remove what is open. What stays open fails its step.
 	_, _ = w.changes.close(), t.pending.Close()
 	if err := carryOut(t.root); err != nil {
-		return fmt.Errorf("%s is committed, and the next command to open it will finish writing it: %w", w.path, withoutPath(err))
+		return fmt.Errorf("%s %w: %w", w.path, disk.ErrUnfinished, withoutPath(err))
 	}
 	return nil
 }

@@ -153,6 +153,7 @@ func (tr trial) wantHonest(when string, c *child) {
 	tr.t.Helper()
 	said := c.said()
 	admitsWriting := strings.Contains(said, "is committed") || strings.Contains(said, "the work is saved")
+	admitsWriting = admitsWriting && !strings.Contains(said, "Nothing was saved")
 	switch isNew := tr.wantWhole(when); {
 	case c.status() == exitDone && isNew:
 	case c.status() == exitCannotRun && isNew == admitsWriting && strings.Contains(said, "error: "):

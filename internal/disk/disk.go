@@ -1,11 +1,16 @@
-// Package disk answers small questions about paths. The packages below it read and write files.
+// Package disk answers small questions about paths, and names an error that writers and front ends share.
+// The packages below it read and write files.
 package disk
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 )
+
+// ErrUnfinished marks a failure that came after the commit, so that the change stands. Its text follows the name of the bundle.
+var ErrUnfinished = errors.New("is committed, and the next command to open it will finish writing it")
 
 // Exists reports whether there is anything at a path.
 func Exists(path string) bool {

@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"github.com/pam/pam/bundle"
+	"github.com/pam/pam/internal/disk"
 	"github.com/pam/pam/vault"
 )
 
@@ -22,6 +23,11 @@ func advise(format string, args ...any) error { return adviceError(fmt.Sprintf(f
 func (s *server) explain(err error) string {
 	if advice, ok := errors.AsType[adviceError](err); ok {
 		return advice.Error()
+	}
+	if errors.Is(err, disk.ErrUnfinished) {
+		s.Log(err)
+		return "The change is saved, but the memory bundle's files could not all be put in place, which the next call will finish. " +
+			"Do not make the change again. Tell the user: the server's log has the cause."
 	}
 	if advice := explainBundle(err); advice != "" {
 		return advice
