@@ -1,7 +1,6 @@
 package main
 
 import (
-	"math"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -22,6 +21,8 @@ const (
 	// usualBudget and tightGrowth are also for any heap whose live data has outgrown its plan.
 	usualBudget = 350 << 20
 	tightGrowth = 15
+	// runtimeBytes is ample for stacks and the tables of spans.
+	runtimeBytes = 16 << 20
 )
 
 func heapPlanFor(command string) heapPlan {
@@ -53,7 +54,6 @@ func liftLimitWhenFull(plan heapPlan) {
 		return
 	}
 	stayNearPeak(0)
-	debug.SetMemoryLimit(math.MaxInt64)
 }
 
 // stayNearPeak lets the heap grow a little beyond the most that was ever live, since that room has been taken already.
@@ -63,11 +63,16 @@ func stayNearPeak(peak uint64) {
 	peak = max(peak, live)
 	goal := max(peak+peak*tightGrowth/100, usualBudget)
 	debug.SetGCPercent(int(min((goal-live)*100/live, 2*usualGrowth)))
+	// The limit has free pages returned at once. It allows for what no collection can free, and so never presses on the live data.
+	overhead := metric("/memory/classes/heap/unused:bytes") + metric("/memory/classes/metadata/other:bytes") + runtimeBytes
+	debug.SetMemoryLimit(int64(goal + overhead))
 	runtime.AddCleanup(new(*byte), stayNearPeak, peak)
 }
 
-func liveBytes() uint64 {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	return live[0].Value.Uint64()
+func liveBytes() uint64 { return metric("/gc/heap/live:bytes") }
+
+func metric(name string) uint64 {
+	sample := []metrics.Sample{{Name: name}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
 }
