@@ -15,24 +15,17 @@ func BenchmarkImport(b *testing.B) {
 	answer := strings.Repeat("<h3>By boat</h3>\n<p>"+sentence+sentence+"It&#39;s <strong>often</strong> full.</p>\n<ul>\n"+
 		strings.Repeat("<li><p><strong>Tickets:</strong> "+sentence+"</p></li>\n", 3)+"</ul>\n", 4) +
 		"<pre><code>fare = 2 * 14\n</code></pre>\n"
-	// An answer with a table has to go through the converter.
-	const table = "<table><thead><tr><th>Day</th><th>Fare</th></tr></thead><tbody><tr><td>Monday</td><td>14</td></tr></tbody></table>\n"
-	var records, tabled, cards []string
+	var records, cards []string
 	for i := range 1000 {
 		clock, prompt, chat := fmt.Sprintf("10:%02d:%02d", i/60, i%60), fmt.Sprint("Prompted How do I get to island ", i),
 			fmt.Sprint("c", i/5)
 		records = append(records, record(clock, prompt, in(chat), says(answer)))
-		tabled = append(tabled, record(clock, prompt, in(chat), says(answer+table)))
 		cards = append(cards, card("Gemini Apps", prompt+"<br>4 May 2026, "+clock+" UTC<br>"+answer, chat))
 	}
-	for _, export := range []struct{ name, file, content string }{
-		{"json", "MyActivity.json", array(records...)},
-		{"html", "MyActivity.html", page(cards...)},
-		{"tables", "MyActivity.json", array(tabled...)},
-	} {
-		b.Run(export.name, func(b *testing.B) {
-			path := importtest.File(b, export.file, export.content)
-			b.SetBytes(int64(len(export.content)))
+	for name, content := range map[string]string{"MyActivity.json": array(records...), "MyActivity.html": page(cards...)} {
+		b.Run(name, func(b *testing.B) {
+			path := importtest.File(b, name, content)
+			b.SetBytes(int64(len(content)))
 			b.ReportAllocs()
 			for b.Loop() {
 				w := bundle.Draft(nil)

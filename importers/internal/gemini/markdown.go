@@ -27,25 +27,15 @@ type rendering struct {
 	files       []string
 }
 
+// render keeps HTML that cannot be converted as it is.
 func (a answer) render() rendering {
+	verbatim := func(text string) rendering { return rendering{markdown: text, fingerprint: fingerprint(text, "")} }
 	if a.HTML == "" {
 		return verbatim(a.Text)
 	}
-	if r, ok := renderByShortcut(a.HTML); ok {
-		return r
-	}
-	return renderByConverter(a.HTML)
-}
-
-func verbatim(text string) rendering {
-	return rendering{markdown: text, fingerprint: fingerprint(text, "")}
-}
-
-// renderByConverter keeps HTML that cannot be converted as it is.
-func renderByConverter(markup string) rendering {
-	page, err := html.Parse(strings.NewReader(markup))
+	page, err := html.Parse(strings.NewReader(a.HTML))
 	if err != nil {
-		return verbatim(markup)
+		return verbatim(a.HTML)
 	}
 	var r rendering
 	words := textOf(page)
@@ -57,7 +47,7 @@ func renderByConverter(markup string) rendering {
 	defer converters.Put(c)
 	markdown, err := c.ConvertNode(page)
 	if err != nil {
-		return verbatim(markup)
+		return verbatim(a.HTML)
 	}
 	r.markdown = string(markdown)
 	return r
@@ -110,7 +100,7 @@ func textOf(node *html.Node) string {
 var converters = sync.Pool{New: func() any {
 	c := converter.NewConverter(converter.WithEscapeMode(converter.EscapeModeDisabled), converter.WithPlugins(
 		base.NewBasePlugin(),
-		commonmark.NewCommonmarkPlugin(commonmark.WithHorizontalRule(horizontalRule), commonmark.WithListEndComment(false)),
+		commonmark.NewCommonmarkPlugin(commonmark.WithHorizontalRule("---"), commonmark.WithListEndComment(false)),
 		strikethrough.NewStrikethroughPlugin(),
 		table.NewTablePlugin(table.WithNewlineBehavior(table.NewlineBehaviorPreserve),
 			table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal)),
@@ -125,7 +115,7 @@ var converters = sync.Pool{New: func() any {
 		if !strings.Contains(text, "&") {
 			return text
 		}
-		return escapeTags(entities.Replace(text))
+		return tagOpening.ReplaceAllString(entities.Replace(text), `\$0`)
 	}, converter.PriorityLate)
 	return c
 }}
@@ -138,34 +128,18 @@ func renderHeading(ctx converter.Context, w converter.Writer, node *html.Node) c
 	}
 	var content strings.Builder
 	ctx.RenderChildNodes(ctx, &content, node)
-	if line := heading(node.Data, content.String()); line != "" {
-		_, _ = w.WriteString("\n\n" + line + "\n\n") // It writes to memory.
-	}
-	return converter.RenderSuccess
-}
-
-// heading takes a tag from "h1" to "h6". It returns "" if there are no words.
-func heading(tag, content string) string {
-	words := strings.FieldsFunc(strings.TrimSpace(content), func(r rune) bool { return r == ' ' || r == '\n' || r == '\r' })
+	words := strings.FieldsFunc(strings.TrimSpace(content.String()), func(r rune) bool { return r == ' ' || r == '\n' || r == '\r' })
 	if len(words) == 0 {
-		return ""
+		return converter.RenderSuccess
 	}
 	// A last word that is all "#" would only close the heading.
 	if last := &words[len(words)-1]; strings.Trim(*last, "#") == "" {
 		*last = `\` + *last
 	}
-	level := int(tag[1] - '0')
-	return strings.Repeat("#", level) + " " + strings.Join(words, " ")
+	level := int(node.Data[1] - '0')
+	_, _ = w.WriteString("\n\n" + strings.Repeat("#", level) + " " + strings.Join(words, " ") + "\n\n") // It writes to memory.
+	return converter.RenderSuccess
 }
-
-func escapeTags(text string) string {
-	if !strings.Contains(text, "<") {
-		return text
-	}
-	return tagOpening.ReplaceAllString(text, `\$0`)
-}
-
-const horizontalRule = "---"
 
 var (
 	headings   = []string{"h1", "h2", "h3", "h4", "h5", "h6"}
