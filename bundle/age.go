@@ -46,7 +46,7 @@ func (k Keys) Open(path string) (*Bundle, error) {
 	if kind == folder || kind == loneFile {
 		return k.openSteady(path, kind)
 	}
-	return k.open(path, kind)
+	return k.open(path, kind, false)
 }
 
 // decrypt returns the plaintext of an age file, and the recipient that has just

@@ -72,7 +72,8 @@ type storage interface {
 // later, reading gives the old content or [ErrChanged], never the new.
 func Open(path string) (*Bundle, error) { return Keys{}.Open(path) }
 
-func (k Keys) open(path string, kind kind) (*Bundle, error) {
+// open is told whether the caller holds the lock, and so need not watch for other writers.
+func (k Keys) open(path string, kind kind, locked bool) (*Bundle, error) {
 	b := &Bundle{path: path, encrypted: kind == encrypted}
 	var err error
 	switch kind {
@@ -82,7 +83,7 @@ func (k Keys) open(path string, kind kind) (*Bundle, error) {
 		b.lone = filepath.Base(path)
 		b.files, err = openLoneFile(path)
 	default:
-		b.files, err = openFolder(path)
+		b.files, err = openFolder(path, !locked)
 	}
 	if err != nil {
 		return nil, err

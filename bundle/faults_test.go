@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -27,31 +26,6 @@ func TestAReaderNeverMixesOldAndNew(t *testing.T) {
 			t.Errorf("%v after the commit: %q, %v", test, content, err)
 		}
 		must(t, b.Close())
-	}
-}
-
-func TestAReaderOfManyFilesKeepsThoseThatNoCommitTouched(t *testing.T) {
-	dir := t.TempDir()
-	must(t, stage(t, dir, StoreFile, "old", "sub/a", "old", "sub/b", "old").Commit(t.Context()))
-	for i := range fewFiles {
-		must(t, os.WriteFile(filepath.Join(dir, "sub", strconv.Itoa(i)), nil, 0o600))
-	}
-	busy, errBusy := Open(dir)
-	idle, errIdle := Open(dir)
-	must(t, errors.Join(errBusy, errIdle))
-	defer busy.Close()
-	defer idle.Close()
-	_, err := busy.ReadFile("sub/0")
-	must(t, err)
-
-	must(t, stage(t, dir, StoreFile, "newer", "sub/a", "newer").Commit(t.Context()))
-	if content, err := busy.ReadFile("sub/b"); string(content) != "old" {
-		t.Errorf("an untouched file gives %q, %v", content, err)
-	}
-	for _, b := range []*Bundle{busy, idle} {
-		if content, err := b.ReadFile("sub/a"); !errors.Is(err, ErrChanged) {
-			t.Errorf("a replaced file gives %q, %v", content, err)
-		}
 	}
 }
 

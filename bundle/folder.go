@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 )
 
@@ -16,33 +15,38 @@ import (
 type folderFiles struct {
 	root *os.Root
 	list []string
+	// listed has what each file was when the list was made.
+	listed map[string]fs.FileInfo
 }
 
-func openFolder(path string) (storage, error) {
+// openFolder lists the files. With versions, it also notes what each one is, which costs a stat for each.
+func openFolder(path string, versions bool) (storage, error) {
 	root, err := os.OpenRoot(path)
 	if err != nil {
 		return nil, err
 	}
-	files := &folderFiles{root: root}
-	// A root would stat all that it lists. The walk follows no link either way.
-	err = eachFile(os.DirFS(path), func(name string, _ fs.DirEntry) { files.list = append(files.list, name) })
+	files := &folderFiles{root: root, listed: map[string]fs.FileInfo{}}
+	tree := root.FS()
+	if !versions {
+		tree = os.DirFS(path) // A root stats all that it lists. The walk follows no link either way.
+	}
+	err = fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case entry != nil && entry.IsDir() && name != "." && unlisted(name+"/"):
+			return fs.SkipDir
+		case err == nil && !entry.IsDir() && !unlisted(name):
+			files.list = append(files.list, name)
+			if versions {
+				files.listed[name], _ = entry.Info() // A file that has gone counts as changed.
+			}
+		}
+		return err
+	})
 	if err != nil {
 		return nil, errors.Join(err, root.Close())
 	}
 	slices.Sort(files.list)
 	return files, nil
-}
-
-func eachFile(tree fs.FS, visit func(name string, entry fs.DirEntry)) error {
-	return fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case entry != nil && entry.IsDir() && name != "." && unlisted(name+"/"):
-			return fs.SkipDir
-		case err == nil && !entry.IsDir() && !unlisted(name):
-			visit(name, entry)
-		}
-		return err
-	})
 }
 
 func (f *folderFiles) names() []string { return f.list }
@@ -105,13 +109,7 @@ type steadyFiles struct {
 	storage
 	dir    string
 	stores map[string]fs.FileInfo // by path; nil for one that is absent
-	// versions has what each file of a folder was in the state that was opened.
-	versions func() map[string]fs.FileInfo
 }
-
-// fewFiles is how many have their versions noted at once. Those of a larger folder wait until a file
-// other than the store is read, since noting them takes as long as reading the store, and is often needless.
-const fewFiles = 1000
 
 func (k Keys) openSteady(path string, kind kind) (b *Bundle, err error) {
 	for range 3 {
@@ -122,14 +120,10 @@ func (k Keys) openSteady(path string, kind kind) (b *Bundle, err error) {
 		for _, store := range possibleStores(path, kind) {
 			steady.stores[store] = regularFile(store)
 		}
-		if b, err = k.open(path, kind); err != nil {
+		if b, err = k.open(path, kind, false); err != nil {
 			return nil, err
 		}
 		steady.storage, b.files = b.files, steady
-		steady.versions = sync.OnceValue(steady.noteVersions)
-		if len(steady.names()) <= fewFiles {
-			steady.versions()
-		}
 		err = steady.check()
 		if err == nil {
 			return b, nil
@@ -180,9 +174,6 @@ func (s *steadyFiles) check() error {
 }
 
 func (s *steadyFiles) open(name string) (io.ReadCloser, error) {
-	if name != StoreFile {
-		s.versions()
-	}
 	file, err := s.storage.open(name)
 	changed := s.check()
 	if changed == nil || errors.Is(changed, ErrChanged) && err == nil && s.untouched(name) {
@@ -194,31 +185,14 @@ func (s *steadyFiles) open(name string) (io.ReadCloser, error) {
 	return nil, changed
 }
 
-// noteVersions returns nil if it comes too late, so that every file then counts as changed.
-func (s *steadyFiles) noteVersions() map[string]fs.FileInfo {
-	listing, ok := s.storage.(*folderFiles)
-	if !ok {
-		return nil
-	}
-	versions := make(map[string]fs.FileInfo, len(listing.list))
-	err := eachFile(listing.root.FS(), func(name string, entry fs.DirEntry) {
-		versions[name], _ = entry.Info() // A file that has gone counts as changed.
-	})
-	if err != nil || s.check() != nil {
-		return nil
-	}
-	return versions
-}
-
 // untouched reports whether a file is still the one that was listed. Most commits replace few.
 func (s *steadyFiles) untouched(name string) bool {
 	listing, ok := s.storage.(*folderFiles)
-	then := s.versions()[name]
-	if !ok || then == nil {
+	if !ok || listing.listed[name] == nil {
 		return false
 	}
 	now, err := listing.root.Lstat(name)
-	return err == nil && sameVersion(then, now)
+	return err == nil && sameVersion(listing.listed[name], now)
 }
 
 // sameVersion takes nil for a file that is absent.

@@ -105,7 +105,7 @@ func editableFile(path string) (string, error) {
 // openOrBegin looks at path again, now that no other writer can be at work.
 func (k Keys) openOrBegin(path string, kind kind) (*Bundle, error) {
 	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
-		return k.open(path, kind)
+		return k.open(path, kind, true)
 	}
 	if kind != loneFile {
 		return &Bundle{path: path, encrypted: kind == encrypted}, nil
