@@ -38,8 +38,8 @@ func (j *Job) ask(ctx context.Context, c chunk) answer {
 		return j.askHalves(ctx, first, second)
 	}
 	claims, err := j.claims(ctx, c)
-	if fresh, reached := c.beforeLoop(claims); errors.Is(err, ErrCutOff) && reached > 0 {
-		return j.goOn(ctx, c, fresh, reached)
+	if distinct, reached := c.withoutLoop(claims); errors.Is(err, ErrCutOff) && reached > 0 {
+		return j.goOn(ctx, c, distinct, reached)
 	}
 	if divisible && (errors.Is(err, ErrCutOff) || errors.Is(err, model.ErrTooLong)) {
 		return j.askHalves(ctx, first, second)
@@ -78,29 +78,34 @@ func (a *answer) add(rest answer) {
 	a.dropped.add(rest.dropped)
 }
 
-// beforeLoop returns the claims that a model gave before it began to repeat itself, and the number of
-// the furthest passage that they quote. That is zero if it never did.
-func (c chunk) beforeLoop(claims []claim) (fresh []claim, reached int) {
-	for i, next := range claims {
-		if slices.ContainsFunc(claims[:i], func(past claim) bool { return past.Quote == next.Quote && past.Content == next.Content }) {
-			return claims[:i], reached
+// withoutLoop returns the distinct claims of a reply that ends by repeating itself, and the index
+// of the furthest passage that they quote. For any other reply that is zero.
+func (c chunk) withoutLoop(claims []claim) (distinct []claim, furthest int) {
+	repeats := false
+	for _, next := range claims {
+		source, quoted := c.sourceOf(next)
+		if quoted {
+			furthest = max(furthest, slices.Index(c.passages, source))
 		}
-		if source, found := c.sourceOf(next); found {
-			reached = max(reached, slices.Index(c.passages, source)+1)
+		seen := slices.ContainsFunc(distinct, func(past claim) bool { return past.Quote == next.Quote && past.Content == next.Content })
+		if !seen {
+			distinct = append(distinct, next)
 		}
+		repeats = seen && next.Content != ""
 	}
-	return nil, 0
+	if !repeats {
+		return nil, 0
+	}
+	return distinct, furthest
 }
 
-// goOn keeps what a reply held before it went round in circles, and asks only about the passages that it did not reach.
+// goOn keeps the claims of a reply that went round in circles, and asks again from the passage that it had reached.
 // Sending it all again in halves would cost twice as much, and a small model would fill the lists with small talk.
 func (j *Job) goOn(ctx context.Context, c chunk, claims []claim, reached int) answer {
-	rest := c
-	c.passages, rest.passages = c.passages[:reached], c.passages[reached:]
 	a := j.answer(c, claims, nil)
-	if len(rest.passages) > 0 {
-		a.add(j.ask(ctx, rest))
-	}
+	a.read = a.read[:reached]
+	c.passages = c.passages[reached:]
+	a.add(j.ask(ctx, c))
 	return a
 }
 

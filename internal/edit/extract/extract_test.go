@@ -225,17 +225,17 @@ func TestTooMuchIsSentInHalves(t *testing.T) {
 }
 
 func TestAReplyThatLoopsIsKeptAsFarAsItGot(t *testing.T) {
-	const bees = `{"quote":"I keep bees","content":"Keeps bees"},`
+	const bees, hens = `{"quote":"I keep bees","content":"Keeps bees"},`, `{"quote":"my hens","content":"Keeps hens"},`
 	server := chattest.Start(t, func(w http.ResponseWriter, r chattest.Request) {
 		if r.Number == 1 {
-			chattest.Reply(w, `{"facts":[`+strings.Repeat(bees, 5), "length")
+			chattest.Reply(w, `{"facts":[`+bees+bees+hens+bees+bees, "length")
 		} else {
 			chattest.Model(w, r)
 		}
 	})
-	path := bundleOf(t, nil, bt.Conversation("c", "user: Hello", "user: I keep bees", "user: I keep ants", "user: I keep moths"))
+	path := bundleOf(t, nil, bt.Conversation("c", "user: I feed my hens", "user: I keep bees, and I keep ants", "user: I keep moths"))
 	o := extractFrom(t, path, server, "m")
-	if o.err != nil || o.Added != 3 || len(server.Requests()) != 2 || strings.Contains(server.Received(1), "bees") {
+	if o.err != nil || o.Added != 4 || len(server.Requests()) != 2 || strings.Contains(server.Received(1), "I feed") {
 		t.Errorf("%+v, after sending %s", o, server.Received(1))
 	}
 	if again := extractFrom(t, path, server, "m"); again.Requests != 0 {

@@ -187,7 +187,7 @@ func (c chunk) sourceOf(claim claim) (source passage, found bool) {
 var (
 	withoutMarks = strings.NewReplacer(secrets.Mark, " ", hiddencopy.Mark, " ")
 	// A model may copy a message's number from the input along with its words.
-	messageNumber = regexp.MustCompile(`^\W*\d+"?:\s*`)
+	messageNumber = regexp.MustCompile(`^[\s"{]*\d+"?:[\s"]+`)
 )
 
 // normalWords is a text's words with a space on each side, so that a quote matches

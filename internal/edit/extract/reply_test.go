@@ -48,9 +48,10 @@ func TestScore(t *testing.T) {
 }
 
 func TestQuotes(t *testing.T) {
-	c := chunk{passages: []passage{{text: "I can’t  swim,\nthe PIN is [removed]", before: "You live in Oslo"}, {text: "我住在台北"}}}
+	c := chunk{passages: []passage{{text: "I can’t  swim,\nthe PIN is [removed]", before: "You live in Oslo"}, {text: "我住在台北"}, {text: "Lunch is at 13:00"}}}
 	for quote, want := range map[string]bool{
 		"i can't swim.": true, "1: I can't swim": true, `"2":"我住在台北"`: true, "1: I": false,
+		"Встаю в 7:00": false, "7:00": false, "13:00": true,
 		"住在台北": true, "I can": false, "wim": false, "live in Oslo": false,
 		"": false, "I": false, "the": false, "[removed]": false, "I swim": false,
 	} {
@@ -166,6 +167,16 @@ func TestSmallTalkIsNoFact(t *testing.T) {
 	} {
 		if got := (claim{Content: test.content, Quote: test.text}).smallTalk(test.passage); got != test.want {
 			t.Errorf("%+v gives %v", test, got)
+		}
+	}
+}
+
+func TestAReplyThatGoesOnAfterARepeatIsNoLoop(t *testing.T) {
+	c := chunk{passages: []passage{{text: "I keep ants"}, {text: "I keep bees"}}}
+	ants, bees := claim{Quote: "keep ants", Content: "Keeps ants"}, claim{Quote: "keep bees", Content: "Keeps bees"}
+	for _, claims := range [][]claim{{bees, bees, ants}, {bees, {}, {}}} {
+		if _, reached := c.withoutLoop(claims); reached != 0 {
+			t.Errorf("%v counts as a loop", claims)
 		}
 	}
 }
