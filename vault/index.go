@@ -2,12 +2,14 @@ package vault
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"sync/atomic"
 
 	"github.com/pam/pam/bundle"
+	"github.com/pam/pam/internal/disk"
 	"github.com/pam/pam/internal/query/index"
 	"github.com/pam/pam/internal/query/recall"
 )
@@ -39,12 +41,16 @@ func (tx *Tx) commit(stored bool) error {
 	if tx.writer.Lone() {
 		folder = filepath.Dir(folder)
 	}
-	if err := tx.writer.Commit(tx.ctx); err != nil || !stored || !touchesCache {
+	err := tx.writer.Commit(tx.ctx)
+	if !stands(err) || !stored || !touchesCache {
 		return err
 	}
 	if err := index.Erase(context.WithoutCancel(tx.ctx), folder); err != nil {
 		tx.outcome.Warnings = append(tx.outcome.Warnings,
 			fmt.Sprintf("%s may still hold words that were erased, so delete it: %v", filepath.Join(folder, index.Folder), err))
 	}
-	return nil
+	return err
 }
+
+// stands reports whether a commit that ended so has changed the bundle.
+func stands(err error) bool { return err == nil || errors.Is(err, disk.ErrUnfinished) }

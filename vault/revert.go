@@ -113,14 +113,15 @@ func (tx *Tx) commitReversibly() error {
 	if next == nil && tx.removes && !tx.purges && tx.outcome.Changed {
 		return errors.Join(ErrIrreversible, err)
 	}
-	if err := tx.commit(true); err != nil {
+	err = tx.commit(true)
+	if !stands(err) {
 		next.drop()
 		return err
 	}
 	if tx.outcome.Changed || tx.purges {
 		tx.vault.keepReversal(next)
 	}
-	return nil
+	return err
 }
 
 // reversal returns nil for an update that is final.
