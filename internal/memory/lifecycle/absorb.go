@@ -85,7 +85,12 @@ func (b *Batch) Absorb(store *schemas.Store, now time.Time) (outcome Outcome) {
 		}
 	}
 
-	spreadVerdicts(store, func(_, twin *schemas.Memory) bool { return x.byID[twin.ID] >= existing })
+	spreadVerdicts(store, func(_, twin *schemas.Memory) bool {
+		if _, met := x.before[twin.ID]; met {
+			x.meet(twin) // It may be about to change, and its copy may have been dropped.
+		}
+		return x.byID[twin.ID] >= existing
+	})
 	b.forgotten = x.forget(b.forgettings)
 	h := newHistory(store, x.meet)
 	for _, id := range reasserted {
