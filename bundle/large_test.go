@@ -34,3 +34,15 @@ func TestALargeStoreKeepsWhatItsMemoriesDoNotKnow(t *testing.T) {
 		}
 	}
 }
+
+func TestALargeStoreSaysWhichMemoryIsMalformed(t *testing.T) {
+	path := filepath.Join(t.TempDir(), bundle.StoreFile)
+	text := `{"schema":"portable-ai-memory","memories":[{"id":"a"},{"tags":5}]` + strings.Repeat(" ", 25<<20) + "}"
+	bt.Must(t, os.WriteFile(path, []byte(text), 0o600))
+	b, err := bundle.Open(path)
+	bt.Must(t, err)
+	defer b.Close()
+	if _, err := b.Store(); err == nil || !strings.Contains(err.Error(), "/memories/1/tags") {
+		t.Errorf("the error is %v", err)
+	}
+}

@@ -60,7 +60,13 @@ func InPlace[T any](data []byte, read func(into *T, text []byte) error) json.Opt
 			return err
 		}
 		end := int(decoder.InputOffset())
-		return read(into, data[end-len(value):end:end])
+		err = read(into, data[end-len(value):end:end])
+		if fault, ok := errors.AsType[*json.SemanticError](err); ok {
+			// Read knows only the place within the value.
+			fault.JSONPointer = decoder.StackPointer() + fault.JSONPointer
+			fault.ByteOffset += int64(end - len(value))
+		}
+		return err
 	}))
 }
 
