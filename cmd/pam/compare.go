@@ -196,7 +196,7 @@ func concludeComparison(c *cli.Context, ui *console, result *compare.Result, rep
 		for line := range strings.Lines(report.Next) {
 			ui.hint("%s", strings.TrimSpace(line))
 		}
-		ui.hint("add it to what the assistant has, since it holds nothing that has arrived")
+		ui.hint("this text lacks what has arrived, so add it to what the assistant has, and replace nothing")
 	case !wantsJSON(c):
 		ui.hint("--missing prints what is missing or altered, ready to paste; give compare the same filters as the export")
 	}

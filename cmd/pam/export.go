@@ -246,8 +246,8 @@ func reportExport(c *cli.Context, ui *console, report *exporters.Report) {
 		ui.hint(`there are no memories to export; "pam import text --prompt" asks your assistant for its list, ` +
 			`"pam extract" finds some in conversations, and "pam remember" adds your own`)
 	case report.Memories > 0 && target != "prompt" && slices.Contains(moving.Names(), target):
-		ui.hint(`then ask what it remembers ("pam import text --prompt"), and check its answer: pam compare %s ANSWER`,
-			plain.ShellWord(shownPath(c.Args().Get(1))))
+		ui.hint(`then ask what it remembers ("pam import text --prompt"), and check its answer: pam compare %s ANSWER%s`,
+			plain.ShellWord(shownPath(c.Args().Get(1))), givenFilters(c))
 	}
 }
 

@@ -28,6 +28,30 @@ func filterFlags() []cli.Flag {
 	}
 }
 
+// givenFilters repeats the options that chose an export's memories. Without them,
+// compare would call missing what was held back on purpose, and offer it for pasting.
+func givenFilters(c *cli.Context) string {
+	var words strings.Builder
+	for _, flag := range filterFlags() {
+		name := flag.Names()[0]
+		values := []string{c.String(name)}
+		if _, repeats := flag.(*cli.StringSliceFlag); repeats {
+			values = c.StringSlice(name)
+		}
+		for _, value := range values {
+			if c.IsSet(name) {
+				words.WriteString(" --" + name + " " + plain.ShellWord(value))
+			}
+		}
+	}
+	for _, name := range []string{"all-projects", "keep-outdated"} {
+		if c.Bool(name) {
+			words.WriteString(" --" + name)
+		}
+	}
+	return words.String()
+}
+
 func readFilter(c *cli.Context) (selection.Filter, error) {
 	choices, err := readChoices(c)
 	return choices.Filter(), err

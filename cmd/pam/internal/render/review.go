@@ -22,13 +22,13 @@ type ReviewItem struct {
 // reviewAdvice says how to overrule each kind of item.
 var reviewAdvice = map[review.Kind]string{
 	review.ByAssistant:   "The first command undoes it, and the second approves it.",
-	review.Outdated:      "If one is still true, use --keep instead.",
+	review.Outdated:      "If one is still true, run pam edit with its id and --keep.",
 	review.Duplicate:     "If one says more, give it --keep.",
 	review.Contradiction: "The second command says that both are true.",
-	review.OneOff:        "If one is meant to last, use --keep instead.",
+	review.OneOff:        "If one is meant to last, run pam edit with its id and --keep.",
 	review.ForgetRequest: "If one should stay, give it --keep.",
 	review.Similar:       "The second command says that both should stay.",
-	review.Sensitive:     "If one may, use --keep instead.",
+	review.Sensitive:     "To allow one, run pam edit with its id and --keep.",
 }
 
 // additionsShown is how many of an assistant's additions are printed, unless all are asked for.
