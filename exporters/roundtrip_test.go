@@ -34,8 +34,9 @@ func TestAPromptIsReadWithoutItsFraming(t *testing.T) {
 	text, report := export(t, beekeeper, "prompt", exporters.Options{Project: "Honey stall", OtherProjects: true})
 	fresh := importtest.Import(t, importtest.File(t, "prompt.txt", text+"Imported from: Claude\n"))
 	importtest.Equal(t, len(fresh.Store.Memories), report.Memories)
+	rules := wording.PromptRules
 	for _, m := range fresh.Store.Memories {
-		if wording.FramesPrompt(m.Content) || strings.Contains(wording.PromptRules, m.Content) {
+		if wording.FramesPrompt(m.Content) || strings.Contains(rules, m.Content) {
 			t.Errorf("stored %q", m.Content)
 		}
 	}

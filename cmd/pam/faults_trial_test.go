@@ -69,7 +69,7 @@ func publicTempDir(t *testing.T) string {
 // dirInMemory is a [publicTempDir] in memory, if the machine has such a place.
 // The trials make thousands of files, and none of their faults can tell whether a sync has reached a disk.
 func dirInMemory(t *testing.T) string {
-	dir, err := os.MkdirTemp("/dev/shm", "pam-test-")
+	dir, err := os.MkdirTemp("/dev/shm", "pam-test-") //nolint:usetesting // TempDir cannot be given a place.
 	if err != nil {
 		return publicTempDir(t)
 	}
@@ -94,7 +94,7 @@ type trial struct {
 }
 
 func (s *scenario) newTrial(t *testing.T, from string) trial {
-	dir, err := os.MkdirTemp(s.dir, "")
+	dir, err := os.MkdirTemp(s.dir, "") //nolint:usetesting // It belongs in the scenario's folder, which may be in memory.
 	bt.Must(t, err)
 	bt.Must(t, errors.Join(os.Chmod(dir, 0o755), os.CopyFS(dir, os.DirFS(from))))
 	return trial{s, t, dir}

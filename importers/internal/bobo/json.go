@@ -107,18 +107,21 @@ func (g *rowSet) readBesideLists(file *source.File) error {
 		switch table := tableOfMember(member); {
 		case depth == 1 && kind == '{' && table != "":
 			var row jsontext.Value
-			if row, damage = in.ReadValue(); damage == nil {
+			row, damage = in.ReadValue()
+			if damage == nil {
 				err = g.addJSON(table, place{file: file}, row)
 			}
 		case depth == 2 && kind != ']':
-			if damage = in.SkipValue(); damage == nil && !slices.Contains(tables, member) {
+			damage = in.SkipValue()
+			if damage == nil && !slices.Contains(tables, member) {
 				g.others[tableName{table: member}]++
 			}
 		case depth == 1 && kind == '{':
 			damage = in.SkipValue()
 		default:
 			var token jsontext.Token
-			if token, damage = in.ReadToken(); damage == nil && depth == 1 && position%2 == 0 {
+			token, damage = in.ReadToken()
+			if damage == nil && depth == 1 && position%2 == 0 {
 				member = token.String()
 			}
 		}
