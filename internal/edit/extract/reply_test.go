@@ -48,7 +48,9 @@ func TestScore(t *testing.T) {
 }
 
 func TestQuotes(t *testing.T) {
-	c := chunk{passages: []passage{{text: "I can’t  swim,\nthe PIN is [removed]", before: "You live in Oslo"}, {text: "我住在台北"}, {text: "Lunch is at 13:00"}}}
+	c := chunk{passages: []passage{
+		{text: "I can’t  swim,\nthe PIN is [removed]", before: "You live in Oslo"}, {text: "我住在台北"}, {text: "Lunch is at 13:00"},
+	}}
 	for quote, want := range map[string]bool{
 		"i can't swim.": true, "1: I can't swim": true, `"2":"我住在台北"`: true, "1: I": false,
 		"Встаю в 7:00": false, "7:00": false, "13:00": true,
