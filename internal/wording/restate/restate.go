@@ -4,7 +4,6 @@ package restate
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 )
 
@@ -41,22 +40,26 @@ type Match struct {
 func Find(statements, lines []string) (matches []Match, extra []int) {
 	l := newList(lines)
 	matches = make([]Match, len(statements))
-	parsed, near := make([][]clause, len(statements)), make([][]int, len(statements))
+	// A line can be judged only once it is known what all the statements explain of it. Reading one twice is cheaper than keeping all.
 	for i, text := range statements {
-		parsed[i] = parse(text)
-		if same := l.byText[verbatim(text)]; same != nil {
-			matches[i], near[i] = Match{Verdict: Found, Lines: same}, same
-		} else {
-			near[i] = l.near(slices.Concat(parsed[i]...))
+		tokens := tokensOf(text)
+		terms := parse(tokens).terms
+		if same := l.byText[verbatim(tokens)]; same != nil {
+			matches[i] = Match{Verdict: Found, Lines: same}
+			l.explain(terms, same)
+			l.take(same, terms)
+		} else if l.mayHold(terms) {
+			l.explain(terms, l.near(terms))
 		}
-		l.explain(slices.Concat(parsed[i]...), near[i])
 	}
-	for i := range matches {
-		if matches[i].Verdict != Found {
-			matches[i] = l.match(parsed[i], near[i])
-		}
+	for i, text := range statements {
 		if matches[i].Verdict == Found {
-			l.take(matches[i].Lines, slices.Concat(parsed[i]...))
+			continue
+		}
+		s := parse(tokensOf(text))
+		matches[i] = l.match(s, l.near(s.terms))
+		if matches[i].Verdict == Found {
+			l.take(matches[i].Lines, s.terms)
 		}
 	}
 	altering := map[int]bool{}
@@ -81,14 +84,13 @@ func Find(statements, lines []string) (matches []Match, extra []int) {
 }
 
 type line struct {
-	clauses []clause
-	terms   clause
+	statement
 	// explained has the keys of the statements whose words are all in the line, and taken those of the ones found in it.
 	explained, taken map[string]bool
 }
 
 func (l *line) spent() bool {
-	return l.taken != nil && !slices.ContainsFunc(l.terms, func(t term) bool { return !t.light() && !l.taken[t.key] })
+	return l.taken != nil && !slices.ContainsFunc(l.terms, func(t term) bool { return !t.light && !l.taken[t.key] })
 }
 
 // saysMore reports whether the line, or a whole clause of it, is none of the statements.
@@ -101,14 +103,16 @@ func (l *line) saysMore() bool {
 type list struct {
 	lines         []*line
 	byText, byKey map[string][]int
+	// shared is where [list.near] adds up the weights of each line. They are zero between its calls.
+	shared []int
 }
 
 func newList(texts []string) *list {
-	l := &list{byText: map[string][]int{}, byKey: map[string][]int{}}
+	l := &list{byText: map[string][]int{}, byKey: map[string][]int{}, shared: make([]int, len(texts))}
 	for n, text := range texts {
-		clauses := parse(text)
-		l.lines = append(l.lines, &line{clauses: clauses, terms: slices.Concat(clauses...), explained: map[string]bool{}})
-		normal := verbatim(text)
+		tokens := tokensOf(text)
+		l.lines = append(l.lines, &line{statement: parse(tokens), explained: map[string]bool{}})
+		normal := verbatim(tokens)
 		l.byText[normal] = append(l.byText[normal], n)
 		for _, t := range l.lines[n].terms {
 			if held := l.byKey[t.key]; len(held) == 0 || held[len(held)-1] != n {
@@ -124,25 +128,54 @@ const mostPerWord, mostLines = 200, 40
 
 // near returns the lines that share most terms with a statement, the closest first.
 func (l *list) near(terms clause) []int {
-	shared := map[int]int{}
+	var sharing []int
 	for _, t := range terms {
 		weight := 3
-		if t.light() {
+		if t.light {
 			weight = 1
 		}
-		for _, n := range l.byKey[t.key][:min(len(l.byKey[t.key]), mostPerWord)] {
-			shared[n] += weight
+		for _, n := range l.holders(t) {
+			if l.shared[n] == 0 {
+				sharing = append(sharing, n)
+			}
+			l.shared[n] += weight
 		}
 	}
-	near := slices.SortedFunc(maps.Keys(shared), func(a, b int) int {
-		return cmp.Or(shared[b]-shared[a], len(l.lines[a].terms)-len(l.lines[b].terms), a-b)
-	})
-	return near[:min(len(near), mostLines)]
+	order := func(a, b int) int {
+		return cmp.Or(l.shared[b]-l.shared[a], len(l.lines[a].terms)-len(l.lines[b].terms), a-b)
+	}
+	near := make([]int, 0, mostLines+1)
+	for _, n := range sharing {
+		if len(near) == mostLines && l.shared[n] < l.shared[near[mostLines-1]] {
+			continue
+		}
+		at, _ := slices.BinarySearchFunc(near, n, order)
+		near = slices.Insert(near, at, n)[:min(len(near)+1, mostLines)]
+	}
+	for _, n := range sharing {
+		l.shared[n] = 0
+	}
+	return near
+}
+
+func (l *list) holders(t term) []int {
+	all := l.byKey[t.key]
+	return all[:min(len(all), mostPerWord)]
+}
+
+// mayHold is false if no line has all of a statement's terms, but for light ones. It need only try those with the rarest.
+func (l *list) mayHold(terms clause) bool {
+	solid := slices.DeleteFunc(slices.Clone(terms), func(t term) bool { return t.light })
+	if len(solid) == 0 {
+		return true
+	}
+	rarest := l.byKey[slices.MinFunc(solid, func(a, b term) int { return len(l.byKey[a.key]) - len(l.byKey[b.key]) }).key]
+	return len(rarest) > mostLines || slices.ContainsFunc(rarest, func(n int) bool { return l.lines[n].terms.holds(terms) })
 }
 
 func (l *list) explain(terms clause, near []int) {
 	for _, n := range near {
-		if line := l.lines[n]; !slices.ContainsFunc(terms, func(t term) bool { return !t.light() && !line.terms.has(t) }) {
+		if line := l.lines[n]; line.terms.holds(terms) {
 			for _, t := range terms {
 				line.explained[t.key] = true
 			}
@@ -162,22 +195,23 @@ func (l *list) take(lines []int, terms clause) {
 }
 
 // match looks for a statement in one line, and then in the lines into which it may have been split.
-func (l *list) match(statement []clause, near []int) Match {
-	terms := slices.Concat(statement...)
+func (l *list) match(s statement, near []int) Match {
+	terms := s.terms
 	if len(near) == 0 {
 		return Match{}
 	}
 	var whole []int
 	for _, n := range near {
-		if l.lines[n].terms.holds(terms) && l.difference(statement, []int{n}) == "" {
+		if l.lines[n].terms.holds(terms) && l.difference(s, []int{n}) == "" {
 			whole = append(whole, n)
 		}
 	}
 	if whole != nil {
 		return Match{Verdict: Found, Lines: whole}
 	}
-	lines := l.parts(statement, near)
-	if l.difference(statement, lines) == "" {
+	lines := l.parts(s, near)
+	difference := l.difference(s, lines)
+	if difference == "" {
 		return Match{Verdict: Found, Lines: lines}
 	}
 	var said clause
@@ -186,24 +220,23 @@ func (l *list) match(statement []clause, near []int) Match {
 	}
 	shared := slices.DeleteFunc(slices.Clone(terms), func(t term) bool { return !said.has(t) })
 	// "Lives in Lisbon" alters "Lives in Porto", while "Likes tea" and "Likes jazz" have nothing to do with each other.
-	telling := slices.ContainsFunc(shared, func(t term) bool { return !t.light() || t.key == "liv" || t.key == "work" })
+	telling := slices.ContainsFunc(shared, func(t term) bool { return !t.light || t.key == "liv" || t.key == "work" })
 	if !telling || 2*len(shared) < len(terms) && 2*len(shared) <= len(said) {
 		return Match{}
 	}
-	return Match{Altered, lines, l.difference(statement, lines)}
+	return Match{Altered, lines, difference}
 }
 
 // parts returns the closest line, and those others that add terms of the statement and say little else.
-func (l *list) parts(statement []clause, near []int) []int {
-	terms := slices.Concat(statement...)
+func (l *list) parts(s statement, near []int) []int {
+	terms := s.terms
 	lines, said := []int{near[0]}, slices.Clone(l.lines[near[0]].terms)
 	for _, n := range near[1:] {
 		line := l.lines[n]
-		adds := slices.ContainsFunc(terms, func(t term) bool { return !t.light() && line.terms.has(t) && !said.has(t) })
-		strays := slices.ContainsFunc(line.terms, func(t term) bool { return !t.light() && !terms.has(t) })
-		holdsClause := len(statement) > 1 &&
-			slices.ContainsFunc(statement, func(c clause) bool { return len(c) > 1 && line.terms.holds(c) })
-		if adds && (!strays || holdsClause) {
+		adds := func(t term) bool { return !t.light && line.terms.has(t) && !said.has(t) }
+		isHeld := func(c clause) bool { return len(c) > 1 && line.terms.holds(c) }
+		belongs := terms.holds(line.terms) || len(s.clauses) > 1 && slices.ContainsFunc(s.clauses, isHeld)
+		if belongs && slices.ContainsFunc(terms, adds) {
 			lines = append(lines, n)
 			said = append(said, line.terms...)
 		}
@@ -214,12 +247,12 @@ func (l *list) parts(statement []clause, near []int) []int {
 
 // holds reports whether a clause has all of another's terms, but for light ones.
 func (c clause) holds(other clause) bool {
-	return !slices.ContainsFunc(other, func(t term) bool { return !t.light() && !c.has(t) })
+	return !slices.ContainsFunc(other, func(t term) bool { return !t.light && !c.has(t) })
 }
 
 // difference says how some lines differ from a statement, or is empty if they say it.
-func (l *list) difference(statement []clause, lines []int) string {
-	terms := slices.Concat(statement...)
+func (l *list) difference(s statement, lines []int) string {
+	terms := s.terms
 	var clauses []clause
 	var gained clause
 	for _, n := range lines {
@@ -237,7 +270,7 @@ func (l *list) difference(statement []clause, lines []int) string {
 	lost := slices.DeleteFunc(slices.Clone(terms), said.has)
 	isNumber := func(t term) bool { return t.number && t.key != "1" } // "One cat" is "a cat".
 	isName := func(t term) bool { return t.name != "" }
-	solid := func(t term) bool { return !t.light() && t.key != "1" }
+	solid := func(t term) bool { return !t.light && t.key != "1" }
 	switch {
 	case slices.ContainsFunc(lost, solid) && len(gained) == 0:
 		return partMissing
@@ -247,9 +280,9 @@ func (l *list) difference(statement []clause, lines []int) string {
 		return otherName
 	case slices.ContainsFunc(terms, func(t term) bool { return contradicts(said, t) }):
 		return otherNegation
-	case slices.ContainsFunc(lost, solid), len(lost) == len(terms), replaced(lost, gained), turned(statement, clauses):
+	case slices.ContainsFunc(lost, solid), len(lost) == len(terms), replaced(lost, gained), turned(terms, clauses):
 		return otherWords
-	case swapped(terms, said), slices.ContainsFunc(statement, func(c clause) bool { return scattered(c, clauses) }):
+	case swapped(terms, said), slices.ContainsFunc(s.clauses, func(c clause) bool { return scattered(c, clauses) }):
 		return otherRoles
 	}
 	return ""
@@ -257,7 +290,7 @@ func (l *list) difference(statement []clause, lines []int) string {
 
 // contradicts reports whether a term is only denied where the statement affirms it, or the other way round.
 func contradicts(said clause, t term) bool {
-	if t.light() && t.key != "lik" { // "Use no emoji" is "Do not use emoji".
+	if t.light && t.key != "lik" { // "Use no emoji" is "Do not use emoji".
 		return false
 	}
 	return said.has(t) && !slices.ContainsFunc(said, func(s term) bool { return s.is(t) && s.denied == t.denied })
@@ -270,8 +303,7 @@ func replaced(lost, gained clause) bool {
 }
 
 // turned reports whether the statement is only said after a word such as "wants" or "sister", which it lacks.
-func turned(statement, clauses []clause) bool {
-	terms := slices.Concat(statement...)
+func turned(terms clause, clauses []clause) bool {
 	var plain, all clause
 	for _, c := range clauses {
 		end := slices.IndexFunc(c, func(t term) bool { return turning[t.key] && t.role != "with" && !terms.has(t) })
@@ -322,6 +354,6 @@ func scattered(c clause, clauses []clause) bool {
 		return false
 	}
 	return !slices.ContainsFunc(clauses, func(said clause) bool {
-		return c.holds(said) && slices.ContainsFunc(said, func(t term) bool { return !t.light() })
+		return c.holds(said) && slices.ContainsFunc(said, func(t term) bool { return !t.light })
 	})
 }

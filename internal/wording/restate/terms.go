@@ -24,6 +24,8 @@ type term struct {
 	// role is the preposition before it.
 	role           string
 	number, denied bool
+	// light marks a word that a short note leaves to be understood.
+	light bool
 }
 
 // A clause is the terms between two commas, stops or conjunctions.
@@ -33,9 +35,14 @@ func (t term) is(other term) bool {
 	return t.key == other.key && (t.name == "" || other.name == "" || t.name == other.name)
 }
 
-func (t term) light() bool { return light[t.key] && t.name == "" }
-
-func (c clause) has(t term) bool { return slices.ContainsFunc(c, t.is) }
+func (c clause) has(t term) bool {
+	for i := range c {
+		if c[i].is(t) {
+			return true
+		}
+	}
+	return false
+}
 
 var (
 	// dateNote is a date that an export or an assistant has put beside a memory.
@@ -66,9 +73,9 @@ func tokensOf(text string) (tokens []string) {
 }
 
 // verbatim is equal for texts that differ only in case, stops and layout, which a list may not keep.
-func verbatim(text string) string {
-	tokens := slices.DeleteFunc(tokensOf(text), func(word string) bool { return layout[word] })
-	return canon.Lower(strings.Join(tokens, " "))
+func verbatim(tokens []string) string {
+	words := slices.DeleteFunc(slices.Clone(tokens), func(word string) bool { return layout[word] })
+	return canon.Lower(strings.Join(words, " "))
 }
 
 // endings are the Japanese particles and the letters of polite verb endings.
@@ -87,9 +94,15 @@ type parser struct {
 	inSentence      bool
 }
 
-func parse(text string) []clause {
+// A statement is a text as it has been read.
+type statement struct {
+	// terms are those of all the clauses.
+	terms   clause
+	clauses []clause
+}
+
+func parse(tokens []string) statement {
 	var p parser
-	tokens := tokensOf(text)
 	for i, word := range tokens {
 		next := ""
 		if i+1 < len(tokens) {
@@ -99,7 +112,7 @@ func parse(text string) []clause {
 		p.last = word
 	}
 	p.endClause()
-	return p.clauses
+	return statement{slices.Concat(p.clauses...), p.clauses}
 }
 
 func (p *parser) read(word, next string) {
@@ -167,7 +180,7 @@ func (p *parser) readContent(word, next string, named bool) {
 }
 
 func (p *parser) add(t term) {
-	t.role, t.denied = p.role, p.denied
+	t.role, t.denied, t.light = p.role, p.denied, light[t.key] && t.name == ""
 	p.current = append(p.current, t)
 	p.role = ""
 }
