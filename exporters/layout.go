@@ -40,6 +40,11 @@ type section struct {
 	heading string
 }
 
+func (s section) compare(other section) int {
+	return cmp.Or(cmp.Compare(s.group.rank, other.group.rank), strings.Compare(s.group.open, other.group.open),
+		cmp.Compare(s.rank, other.rank), strings.Compare(s.heading, other.heading))
+}
+
 // A group is a run of sections, with the text before and after it.
 type group struct {
 	rank        int
@@ -54,6 +59,8 @@ type entry struct {
 	summarised bool
 	// cutOff is the end of the text, where only its start had room.
 	cutOff string
+	// day is when it was learned, if the page goes by that.
+	day string
 }
 
 // characters counts as a web form does, where an emoji is two.
@@ -68,7 +75,7 @@ func characters(text string) (n int) {
 type page struct {
 	layout
 	room     int
-	entries  []entry
+	entries  []*entry
 	groups   map[group]bool
 	sections map[section]bool
 	// budget, if set, points to the room that is left for the lines of a memory's kind.
@@ -125,23 +132,19 @@ func (p *page) place(e entry) bool {
 		*p.budget(e.memory) -= p.size(e.line)
 	}
 	p.groups[e.section.group], p.sections[e.section] = true, true
-	p.entries = append(p.entries, e)
+	if p.oldestFirst {
+		e.day = learnedOn(e.memory)
+	}
+	p.entries = append(p.entries, &e)
 	return true
 }
 
 func (p *page) String() string {
 	entries := slices.Clone(p.entries)
 	for _, s := range p.fixed {
-		entries = append(entries, entry{memory: &schemas.Memory{}, section: s})
+		entries = append(entries, &entry{section: s})
 	}
-	slices.SortStableFunc(entries, func(a, b entry) int {
-		order := cmp.Or(cmp.Compare(a.section.group.rank, b.section.group.rank), cmp.Compare(a.section.group.open, b.section.group.open),
-			cmp.Compare(a.section.rank, b.section.rank), cmp.Compare(a.section.heading, b.section.heading))
-		if order == 0 && p.oldestFirst {
-			return cmp.Compare(learnedOn(a.memory), learnedOn(b.memory))
-		}
-		return order
-	})
+	slices.SortStableFunc(entries, func(a, b *entry) int { return cmp.Or(a.section.compare(b.section), strings.Compare(a.day, b.day)) })
 	var text strings.Builder
 	var current section
 	text.WriteString(p.head)
@@ -209,14 +212,14 @@ func addPart(job *target.Job, text, where string, limit int) {
 	}
 }
 
-// write accounts for a page and prints it, unless it holds no memory.
+// write accounts for a page, and prints the part that was made of it. One that holds no memory has none.
 func (p *page) write(job *target.Job, rest []*schemas.Memory, limit int, wording string) error {
 	if err := p.checkRoom(limit); err != nil {
 		return err
 	}
 	p.account(job, rest, wording)
-	if len(p.entries) > 0 {
-		job.Print(p.String())
+	for _, part := range job.Parts {
+		job.Print(part.Text)
 	}
 	return nil
 }

@@ -30,11 +30,17 @@ type mem0Record struct {
 }
 
 func writeMem0(_ context.Context, job *target.Job) error {
-	var records []mem0Record
+	out := jsontext.NewEncoder(asciiWriter{job}, jsontext.WithIndent("  "))
+	if err := out.WriteToken(jsontext.BeginArray); err != nil {
+		return err
+	}
 	for _, m := range job.Memories {
-		records = append(records, mem0Record{Memory: statement(m, m.Content), User: job.User, Metadata: mem0.Metadata{
+		record := mem0Record{Memory: statement(m, m.Content), User: job.User, Metadata: mem0.Metadata{
 			Mark: roundtrip.Mark(m), Type: m.Type, Project: m.Metadata.Project, Subject: m.Metadata.Subject, Learned: learnedOn(m),
-		}})
+		}}
+		if err := json.MarshalEncode(out, &record); err != nil {
+			return err
+		}
 		if m.Metadata.Project != "" {
 			job.Note("Mem0 has no projects: their names are only in the metadata, so a search finds their memories everywhere")
 		}
@@ -42,12 +48,15 @@ func writeMem0(_ context.Context, job *target.Job) error {
 	if job.User != "" {
 		job.Next = strings.Replace(job.Next, " --user-id NAME", "", 1)
 	}
-	data, err := json.Marshal(records, jsontext.WithIndent("  "))
-	if err != nil {
-		return err
-	}
-	job.Print(asciiJSON(data) + "\n")
-	return nil
+	return out.WriteToken(jsontext.EndArray)
+}
+
+// An asciiWriter prints JSON through [asciiJSON]. An encoder writes whole tokens, so no character is cut in two.
+type asciiWriter struct{ job *target.Job }
+
+func (w asciiWriter) Write(data []byte) (int, error) {
+	w.job.Print(asciiJSON(data))
+	return len(data), nil
 }
 
 // asciiJSON escapes all other characters, because "mem0 import" reads its file in the system's encoding.
