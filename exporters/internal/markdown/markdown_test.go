@@ -22,7 +22,8 @@ import (
 
 func export(t *testing.T, contents bundletest.Contents) *bundle.Bundle {
 	t.Helper()
-	selected, err := selection.Select(contents.Open(t).Bundle, selection.Filter{}, time.Now(), true)
+	person := selection.Receiver{KeepsRecords: true, IsPerson: true}
+	selected, err := selection.For(contents.Open(t).Bundle, selection.Filter{}, time.Now(), person)
 	bundletest.Must(t, err)
 	dest := bundletest.Draft(t)
 	bundletest.Must(t, write(t.Context(), &target.Job{Selection: selected, Dest: dest}))

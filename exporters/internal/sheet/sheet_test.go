@@ -27,7 +27,8 @@ func TestNoCellIsAFormulaWithAnySeparator(t *testing.T) {
 	for i := range 2000 {
 		contents.Memories = append(contents.Memories, bundletest.Memory(text()+strconv.Itoa(i), text(), bundletest.Project(text())))
 	}
-	selected, err := selection.Select(contents.Open(t).Bundle, selection.Filter{}, time.Now(), true)
+	person := selection.Receiver{KeepsRecords: true, IsPerson: true}
+	selected, err := selection.For(contents.Open(t).Bundle, selection.Filter{}, time.Now(), person)
 	bundletest.Must(t, err)
 	var out bytes.Buffer
 	bundletest.Must(t, write(t.Context(), &target.Job{Selection: selected, Out: &out}))

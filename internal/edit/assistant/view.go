@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -53,9 +52,7 @@ func Open(b *bundle.Bundle, store *schemas.Store, name string, filter selection.
 
 func leavingTexts(b *bundle.Bundle, store *schemas.Store, filter selection.Filter, now time.Time) (map[string]string, error) {
 	filter.Project, filter.AllProjects = "", true // The assistant's project may have no memory yet.
-	copied := *store
-	copied.Memories = slices.Clone(store.Memories)
-	selected, err := selection.ForStore(b, &copied, filter, now, selection.Receiver{ShowsDates: true})
+	selected, err := selection.ForStore(b, store, filter, now, selection.Receiver{ShowsDates: true})
 	if err != nil {
 		return nil, err
 	}

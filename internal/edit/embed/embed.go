@@ -91,7 +91,7 @@ func (j *Job) look(ctx context.Context, b *bundle.Bundle, progress extract.Progr
 	if err != nil {
 		return nil, err
 	}
-	outbox, err := extract.NewOutbox(b, j.options.Client.Key)
+	outbox, err := extract.NewOutbox(b, store, j.options.Client.Key)
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +133,7 @@ func (j *Job) lookAtMemories(s *survey, b *bundle.Bundle, store *schemas.Store, 
 		}
 		return nil
 	})
-	for _, m := range outbox.Memories() {
+	for m := range outbox.Memories {
 		if j.options.Filter.Rejects(&m) != "" || strings.TrimSpace(m.Content) == "" {
 			continue
 		}

@@ -103,11 +103,14 @@ func Prepare(ctx context.Context, options Options, progress Progress) (*Job, err
 func (j *Job) Close() { j.reading.Close() }
 
 func (j *Job) plan(ctx context.Context, filter selection.Filter, progress Progress) error {
-	reader, store, err := newReader(j.reading.Bundle(), j.client.Model, j.client.Key)
+	b := j.reading.Bundle()
+	store, err := b.Store()
 	if err != nil {
 		return err
 	}
-	j.reader = reader
+	if j.reader, err = newReader(b, store, j.client.Model, j.client.Key); err != nil {
+		return err
+	}
 	store = catalog.WithoutPurged(store)
 	entries := slices.DeleteFunc(store.Conversations, func(e schemas.IndexEntry) bool { return !filter.AdmitsEntry(e) })
 	j.Plan.Filtered = len(store.Conversations) - len(entries)

@@ -15,28 +15,30 @@ type Outbox struct {
 	// Store is the bundle's, without its purged conversations.
 	Store  *schemas.Store
 	reader *reader
-	screen *selection.Screen
+	screen func() *selection.Screen
 }
 
-// NewOutbox reads a bundle's store. The key is removed from any text that repeats it.
-func NewOutbox(b *bundle.Bundle, apiKey string) (*Outbox, error) {
-	r, store, err := newReader(b, "", apiKey)
+// NewOutbox takes a bundle with its store. The key is removed from any text that repeats it.
+func NewOutbox(b *bundle.Bundle, store *schemas.Store, apiKey string) (*Outbox, error) {
+	r, err := newReader(b, store, "", apiKey)
 	if err != nil {
 		return nil, err
 	}
-	return &Outbox{store, r, r.current.Screen()}, nil
+	return &Outbox{r.current.Store, r, sync.OnceValue(r.current.Screen)}, nil
 }
 
-// Memories returns copies of those that may be sent, with the content that may be.
-func (o *Outbox) Memories() (memories []schemas.Memory) {
+// Memories yields copies of those that may be sent, with the content that may be.
+func (o *Outbox) Memories(yield func(schemas.Memory) bool) {
 	for _, m := range o.reader.current.Memories {
-		if !o.reader.withheld.In(m.Content) {
-			sent := *m
-			sent.Content = secrets.Redact(m.Content, o.reader.apiKey)
-			memories = append(memories, sent)
+		if o.reader.withheld.In(m.Content) {
+			continue
+		}
+		sent := *m
+		sent.Content = secrets.Redact(m.Content, o.reader.apiKey)
+		if !yield(sent) {
+			return
 		}
 	}
-	return memories
 }
 
 // A Sendable is a message of the person's, or the end of the assistant's before it.
@@ -54,7 +56,7 @@ func (o *Outbox) Messages(id string, c *schemas.Conversation) (messages []Sendab
 	r := o.reader
 	turns := r.turns(id, c)
 	mentioned := sync.OnceValue(func() []string { return r.secretsOf(turns) })
-	dialogue := sync.OnceValue(func() *selection.Dialogue { return o.screen.Dialogue(id, c) })
+	dialogue := sync.OnceValue(func() *selection.Dialogue { return o.screen().Dialogue(id, c) })
 	add := func(m *schemas.Message, isEnding bool, prepare func(string, []string) string) {
 		messages = append(messages, Sendable{m.Text(), isEnding, func() string {
 			if dialogue() == nil {

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -24,7 +25,7 @@ import (
 type reader struct {
 	modelName, apiKey string
 	done              ledger.Ledger
-	known             knownFacts
+	known             func() knownFacts
 	// current is what might leave when the reader was made.
 	current *selection.Selection
 	// withheld are the memories that must not leave, and barred the messages that they came from.
@@ -32,19 +33,20 @@ type reader struct {
 	barred   map[string]bool
 }
 
-func newReader(b *bundle.Bundle, modelName, apiKey string) (*reader, *schemas.Store, error) {
-	current, err := selection.Select(b, selection.Filter{AllProjects: true}, time.Now(), false)
+func newReader(b *bundle.Bundle, store *schemas.Store, modelName, apiKey string) (*reader, error) {
+	current, err := selection.Select(b, store, selection.Filter{AllProjects: true}, time.Now(), false)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	current.HoldBackNumbers(func(*schemas.Memory) bool { return true })
-	r := &reader{modelName: modelName, known: indexKnown(current.Memories), current: current, barred: map[string]bool{}}
+	r := &reader{modelName: modelName, current: current, barred: map[string]bool{}}
+	r.known = sync.OnceValue(func() knownFacts { return indexKnown(current.Memories) })
 	if len(apiKey) >= 12 { // Local servers are given a plain word, such as their own name.
 		r.apiKey = apiKey
 	}
 	r.withhold(current.Store)
 	r.done, err = ledger.Read(b)
-	return r, current.Store, err
+	return r, err
 }
 
 // withhold notes the memories that must not leave.
@@ -112,7 +114,7 @@ func (r *reader) chunks(entry schemas.IndexEntry, c *schemas.Conversation, plan 
 	}
 	project := thread.Project(c)
 	for _, group := range pack(passages) {
-		known := slices.DeleteFunc(r.known.near(group, project), r.withheld.In)
+		known := slices.DeleteFunc(r.known().near(group, project), r.withheld.In)
 		chunks = append(chunks, chunk{entry, c.Provider.AccountID, project, group, known})
 	}
 	return chunks

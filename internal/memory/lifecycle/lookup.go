@@ -1,6 +1,10 @@
 package lifecycle
 
-import "github.com/pam/pam/schemas"
+import (
+	"slices"
+
+	"github.com/pam/pam/schemas"
+)
 
 // Pointers returns the address of each memory, in order.
 func Pointers(memories []schemas.Memory) []*schemas.Memory {
@@ -18,4 +22,21 @@ func ByID(memories []schemas.Memory) map[string]*schemas.Memory {
 		byID[memories[i].ID] = &memories[i]
 	}
 	return byID
+}
+
+// WithChanged returns a copy of a store in which the picked memories are changed, or the store itself if none is picked.
+// Change may set a memory's fields, but must leave alone what they point to.
+func WithChanged(store *schemas.Store, pick func(*schemas.Memory) bool, change func(*schemas.Memory)) *schemas.Store {
+	changed := store
+	for i := range store.Memories {
+		if !pick(&store.Memories[i]) {
+			continue
+		}
+		if changed == store {
+			changed = new(*store)
+			changed.Memories = slices.Clone(store.Memories)
+		}
+		change(&changed.Memories[i])
+	}
+	return changed
 }

@@ -250,18 +250,14 @@ func dropStaleValue(m *schemas.Memory) {
 	}
 }
 
-// CompleteEdits removes what is left of a replaced text in a store that an earlier release wrote: a summary, a value or a twin.
-func CompleteEdits(store *schemas.Store) {
-	found := false
-	for i := range store.Memories {
-		if m := &store.Memories[i]; unrecorded(m) {
-			NoticeEdit(m, false, time.Time{})
-			found = true
-		}
+// WithEditsCompleted returns a store without what an earlier release has left of a replaced text: a summary, a value or a twin.
+// That is a copy if there is any such thing, and otherwise the store itself.
+func WithEditsCompleted(store *schemas.Store) *schemas.Store {
+	completed := WithChanged(store, unrecorded, func(m *schemas.Memory) { NoticeEdit(m, false, time.Time{}) })
+	if completed != store {
+		SpreadEdits(completed)
 	}
-	if found {
-		SpreadEdits(store)
-	}
+	return completed
 }
 
 // unrecorded reports whether a memory's text was edited before there were verdicts.

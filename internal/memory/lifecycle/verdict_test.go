@@ -116,11 +116,11 @@ func TestAnEditSpreadsToWhatStillSaysTheOldText(t *testing.T) {
 	}
 }
 
-func TestCompleteEditsRemovesWhatAnEarlierReleaseLeft(t *testing.T) {
+func TestCompletingEditsRemovesWhatAnEarlierReleaseLeft(t *testing.T) {
 	m := city("Riga", "2020-01-01", reword("Lives by the sea."), editedFrom("City: Riga"))
 	m.Summary = "In Riga"
 	store := storeOf(m, bt.Memory("twin", "City: Riga"))
-	lifecycle.CompleteEdits(store)
+	store = lifecycle.WithEditsCompleted(store)
 	for _, m := range store.Memories {
 		importtest.Equal(t, []string{m.Content, m.Summary, m.Metadata.Value}, []string{"Lives by the sea.", "", ""})
 		importtest.Equal(t, m.Metadata.Verdicts.Text, "2020-01-01T10:00:00Z")

@@ -116,7 +116,7 @@ func (v *View) Story(m *schemas.Memory) *Story {
 
 // heldBack takes the steps of an export to an assistant, but for the target's own limits.
 func (v *View) heldBack(m *schemas.Memory) string {
-	s, err := selection.Select(v.Bundle, selection.Filter{Project: m.Metadata.Project}, v.now, false)
+	s, err := selection.Select(v.Bundle, v.Store, selection.Filter{Project: m.Metadata.Project}, v.now, false)
 	if err != nil {
 		return "unknown: " + err.Error()
 	}

@@ -16,7 +16,7 @@ type State struct {
 	Bundle *bundle.Bundle
 
 	mu sync.Mutex
-	// store is the one that the index follows, whatever the filter.
+	// store is the one that the index follows, and from which every scope is selected.
 	store  *schemas.Store
 	scopes map[string]*scope
 
@@ -54,13 +54,18 @@ func (s *State) scope(o Options) (*scope, error) {
 	if kept := s.scopes[key]; kept != nil && !o.Now.Before(kept.Now) && o.Now.Before(kept.until) {
 		return kept, nil
 	}
-	filter.Unguessed = isDocument // The text of such a memory is only the name of a file.
-	selected, err := selection.For(s.Bundle, filter, o.Now, selection.Receiver{ShowsDates: true, TakesOutdated: o.KeepOutdated})
+	if s.store == nil {
+		store, err := s.Bundle.Store()
+		if err != nil {
+			return nil, err
+		}
+		// The text of a document's memory is only the name of a file.
+		s.store = catalog.WithoutPurged(selection.Prepared(store, isDocument, o.Now))
+	}
+	to := selection.Receiver{ShowsDates: true, TakesOutdated: o.KeepOutdated}
+	selected, err := selection.ForStore(s.Bundle, s.store, filter, o.Now, to)
 	if err != nil {
 		return nil, err
-	}
-	if s.store == nil {
-		s.store = selected.Store
 	}
 	if s.scopes == nil || len(s.scopes) >= mostScopes {
 		s.scopes = map[string]*scope{}

@@ -88,9 +88,9 @@ func For(b *bundle.Bundle, filter Filter, now time.Time, to Receiver) (*Selectio
 	return ForStore(b, store, filter, now, to)
 }
 
-// ForStore is [For] with a store that has been read already, and whose memories it may change.
+// ForStore is [For] with a store that has been read already, and which it leaves as it is.
 func ForStore(b *bundle.Bundle, store *schemas.Store, filter Filter, now time.Time, to Receiver) (*Selection, error) {
-	s, err := selectFrom(b, store, filter, now, to.KeepsRecords)
+	s, err := Select(b, store, filter, now, to.KeepsRecords)
 	if err != nil {
 		return nil, err
 	}
@@ -115,25 +115,11 @@ func ForStore(b *bundle.Bundle, store *schemas.Store, filter Filter, now time.Ti
 	return s, nil
 }
 
-// Select reads a bundle's store and applies the filter. Unless it is to keep
+// Select applies the filter to a bundle's store, which it leaves as it is. Unless it is to keep
 // records, only what is true now remains, once, and outside any project not asked for.
-func Select(b *bundle.Bundle, filter Filter, now time.Time, keepRecords bool) (*Selection, error) {
-	store, err := b.Store()
-	if err != nil {
-		return nil, err
-	}
-	return selectFrom(b, store, filter, now, keepRecords)
-}
-
-func selectFrom(b *bundle.Bundle, store *schemas.Store, filter Filter, now time.Time, keepRecords bool) (*Selection, error) {
-	lifecycle.CompleteEdits(store)
+func Select(b *bundle.Bundle, store *schemas.Store, filter Filter, now time.Time, keepRecords bool) (*Selection, error) {
 	purged := slices.DeleteFunc(slices.Clone(store.Conversations), func(entry schemas.IndexEntry) bool { return !catalog.Purged(entry) })
-	store = catalog.WithoutPurged(store)
-	for i := range store.Memories {
-		if m := &store.Memories[i]; filter.Unguessed != nil && filter.Unguessed(m) {
-			lifecycle.Keep(m, now)
-		}
-	}
+	store = catalog.WithoutPurged(Prepared(store, filter.Unguessed, now))
 	filter, err := filter.Resolve(store)
 	if err != nil {
 		return nil, err
@@ -163,6 +149,16 @@ func selectFrom(b *bundle.Bundle, store *schemas.Store, filter Filter, now time.
 		s.Drop(outgoing.Repeats(s.Memories))
 	}
 	return s, nil
+}
+
+// Prepared returns a store as a selection reads it, in which the unguessed memories count as kept. It is a copy if anything
+// has to change, so a caller that selects from one store many times prepares that once.
+func Prepared(store *schemas.Store, unguessed func(*schemas.Memory) bool, now time.Time) *schemas.Store {
+	store = lifecycle.WithEditsCompleted(store)
+	if unguessed == nil {
+		return store
+	}
+	return lifecycle.WithChanged(store, unguessed, func(m *schemas.Memory) { lifecycle.Keep(m, now) })
 }
 
 // AdmitFitParts takes back, of the texts that the person wrote and that mix topics, the sentences that fit the audience.

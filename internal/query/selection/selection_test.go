@@ -14,7 +14,10 @@ import (
 
 func choose(t *testing.T, contents bt.Contents, filter selection.Filter, keepRecords bool) (*selection.Selection, []string) {
 	t.Helper()
-	s, err := selection.Select(contents.Open(t).Bundle, filter, time.Now(), keepRecords)
+	b := contents.Open(t).Bundle
+	store, err := b.Store()
+	bt.Must(t, err)
+	s, err := selection.Select(b, store, filter, time.Now(), keepRecords)
 	bt.Must(t, err)
 	var ids []string
 	for _, m := range s.Memories {
@@ -64,7 +67,7 @@ func TestWhatLeaves(t *testing.T) {
 			t.Errorf("%s: got %q and %d omitted, want %q", name, ids, len(s.Omitted), c.want)
 		}
 	}
-	if _, err := selection.Select(contents.Open(t).Bundle, selection.Filter{Project: "Apiry"}, time.Now(), false); err == nil ||
+	if _, err := selection.For(contents.Open(t).Bundle, selection.Filter{Project: "Apiry"}, time.Now(), selection.Receiver{}); err == nil ||
 		!strings.Contains(err.Error(), `"Apiary"`) {
 		t.Errorf("a misspelt project gave %v", err)
 	}
@@ -126,7 +129,7 @@ func TestLabelsGiveNothingAway(t *testing.T) {
 	if _, ids := choose(t, contents, selection.Filter{}, true); len(ids) > 0 {
 		t.Errorf("%q left", ids)
 	}
-	_, err := selection.Select(contents.Open(t).Bundle, selection.Filter{Project: "Typo"}, time.Now(), false)
+	_, err := selection.For(contents.Open(t).Bundle, selection.Filter{Project: "Typo"}, time.Now(), selection.Receiver{})
 	if err == nil || strings.Contains(err.Error(), "Divorce") || strings.Contains(err.Error(), key) {
 		t.Errorf("a wrong project gave: %v", err)
 	}
@@ -148,8 +151,30 @@ func TestWhatIsLeftOutTakesItsTwinsAndHiddenCopies(t *testing.T) {
 		}
 	}
 	for _, filter := range []selection.Filter{{Not: []string{"bees"}}, {Not: []string{"wasp"}}, {Without: []string{"helth"}}} {
-		if _, err := selection.Select(contents.Open(t).Bundle, filter, time.Now(), false); err == nil {
+		if _, err := selection.For(contents.Open(t).Bundle, filter, time.Now(), selection.Receiver{}); err == nil {
 			t.Errorf("%+v was accepted", filter)
 		}
+	}
+}
+
+func TestSelectingLeavesTheStoreAsItIs(t *testing.T) {
+	edited, file := bt.Memory("edited", "Lives in Porto."), bt.Memory("file", "notes.txt")
+	edited.Metadata.ImportedHash, edited.Summary = schemas.ContentHash("Lives in Graz."), "Graz"
+	b := bt.Contents{Memories: []schemas.Memory{edited, file}}.Open(t).Bundle
+	store, err := b.Store()
+	bt.Must(t, err)
+	before, err := json.Marshal(store)
+	bt.Must(t, err)
+
+	filter := selection.Filter{Unguessed: func(m *schemas.Memory) bool { return m.ID == "file" }}
+	s, err := selection.ForStore(b, store, filter, time.Now(), selection.Receiver{})
+	bt.Must(t, err)
+	if selected := s.ByID(); selected["edited"].Summary != "" || selected["file"].Metadata.Verdicts.Keep == "" {
+		t.Errorf("the selection has %+v and %+v", selected["edited"], selected["file"])
+	}
+	after, err := json.Marshal(store)
+	bt.Must(t, err)
+	if string(after) != string(before) {
+		t.Errorf("the store has become %s", after)
 	}
 }
