@@ -2,6 +2,7 @@ package canon
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 )
@@ -36,5 +37,26 @@ func TestChecksumKeepsItsOrderAcrossBatches(t *testing.T) {
 		if want := Digest([]byte("[" + strings.Join(values, ",") + "]")); got != want || err != nil {
 			t.Errorf("%d values: got %s, %v", n, got, err)
 		}
+	}
+}
+
+func TestNormalizeGivesWhatItsStepsDo(t *testing.T) {
+	check := func(text string) {
+		want := strings.Join(strings.FieldsFunc(NFC(Lower(text)), isSpace), " ")
+		if got := string(AppendNormalized([]byte("kept "), text)); got != "kept "+want {
+			t.Fatalf("%+q is appended as %+q, want %+q", text, got, want)
+		}
+	}
+	for r := range rune(0x30000) {
+		check("e" + string(r))
+	}
+	pieces := strings.Split("a,E, , ,\n,\x1c,\u2000,\u00a0,\u0301,\u0323,Σ,İ,\u212b,ᄀ,ᅡ,ᆨ,가,ㅠ,港,🚲,\xff,\xe2\x80,',ୋ,େ,ା", ",")
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 20_000 {
+		var text strings.Builder
+		for range random.IntN(8) {
+			text.WriteString(pieces[random.IntN(len(pieces))])
+		}
+		check(text.String())
 	}
 }

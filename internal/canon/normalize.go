@@ -15,15 +15,76 @@ import (
 // Normalize applies Appendix C of the specification. That appendix is Python,
 // so each step gives Python's answer, also where Go's usual one differs.
 func Normalize(text string) string {
-	var out strings.Builder
-	out.Grow(len(text))
-	for word := range strings.FieldsFuncSeq(NFC(Lower(text)), isSpace) {
-		if out.Len() > 0 {
-			out.WriteByte(' ')
-		}
-		out.WriteString(word)
+	var room [256]byte
+	return string(AppendNormalized(room[:0], text))
+}
+
+// AppendNormalized is [Normalize] for a caller that has room for the result.
+// Composing neither makes nor takes white space, so it can come last, and most texts need none.
+func AppendNormalized(out []byte, text string) []byte {
+	if lowersSpecially(text) {
+		text = Lower(text)
 	}
-	return out.String()
+	start, composed := len(out), true
+	for text != "" {
+		out, text = appendASCII(out, start, text)
+		r, size := utf8.DecodeRuneInString(text)
+		text = text[size:]
+		switch {
+		case size == 0:
+		case isSpace(r):
+			out, _ = appendASCII(out, start, " ")
+		default:
+			end := len(out)
+			out = utf8.AppendRune(out, unicode.ToLower(r))
+			composed = composed && staysComposed(out[end:])
+		}
+	}
+	if len(out) > start && out[len(out)-1] == ' ' {
+		out = out[:len(out)-1]
+	}
+	if !composed {
+		out = append(out[:start], NFC(string(out[start:]))...)
+	}
+	return out
+}
+
+// normalASCII has each character in lower case, and a space for white space.
+var normalASCII = func() (table [utf8.RuneSelf]byte) {
+	for c := range table {
+		table[c] = byte(unicode.ToLower(rune(c)))
+		if isSpace(rune(c)) {
+			table[c] = ' '
+		}
+	}
+	return table
+}()
+
+// appendASCII normalises the ASCII that begins a text, and returns the rest. What is normalised so far is out[start:].
+func appendASCII(out []byte, start int, text string) (_ []byte, rest string) {
+	last, end, i := byte(' '), len(out), 0
+	if end > start {
+		last = out[end-1]
+	}
+	out = slices.Grow(out, len(text))[:end+len(text)]
+	for ; i < len(text) && text[i] < utf8.RuneSelf; i++ {
+		// One test for two spaces is seldom true, and so is far quicker than a test for each.
+		if c := normalASCII[text[i]]; (c^' ')|(last^' ') != 0 {
+			out[end], last = c, c
+			end++
+		}
+	}
+	return out[:end], text[i:]
+}
+
+// staysComposed reports whether [NFC] leaves a character as it is, and joins it to none before it.
+func staysComposed(character []byte) bool {
+	const firstMark = 0xcc // This byte begins U+0300, below which all do.
+	if character[0] < firstMark {
+		return true
+	}
+	properties := norm.NFC.Properties(character)
+	return properties.BoundaryBefore() && properties.Decomposition() == nil
 }
 
 // Trim is the first step of the specification, which [Normalize] gets by splitting into words.
@@ -37,7 +98,7 @@ func isSpace(r rune) bool {
 // Lower is Unicode's full lower-casing. strings.ToLower lacks its two special
 // cases, and x/text/cases loses the final sigma at the edges of its buffer.
 func Lower(text string) string {
-	if !strings.ContainsRune(text, 'Σ') && !strings.ContainsRune(text, 'İ') {
+	if !lowersSpecially(text) {
 		return strings.ToLower(text)
 	}
 	var out strings.Builder
@@ -52,6 +113,10 @@ func Lower(text string) string {
 		}
 	}
 	return out.String()
+}
+
+func lowersSpecially(text string) bool {
+	return strings.Contains(text, "Σ") || strings.Contains(text, "İ")
 }
 
 func endsCased(text string) bool {

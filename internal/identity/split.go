@@ -21,28 +21,42 @@ var (
 // before a sentence that starts with "User". A list stays with the line that
 // introduces it.
 func Facts(note string) []string {
-	var facts []string
+	var facts, lines []string // The lines are those of the last fact, which may yet go on.
+	finish := func() {
+		if len(lines) > 0 {
+			facts = append(facts, strings.Join(lines, "\n"))
+		}
+	}
 	introduced := false
 	for line := range strings.Lines(note) {
 		line = strings.TrimSpace(line)
 		if line == "" {
 			continue
 		}
-		continues := introduced && !StandsAlone(line) || pointsBack.MatchString(line) || unicode.IsLower([]rune(line)[0])
-		if len(facts) > 0 && continues {
-			facts[len(facts)-1] += "\n" + line
+		if len(lines) > 0 && (introduced && !StandsAlone(line) || leansOnLastLine(line)) {
+			lines = append(lines, line)
 			continue
 		}
+		finish()
 		introduced = strings.HasSuffix(line, ":")
-		line = listMarker.ReplaceAllString(line, "")
+		if first, _ := utf8.DecodeRuneInString(line); !unicode.IsLetter(first) { // This spares most lines the pattern.
+			line = line[len(listMarker.FindString(line)):]
+		}
 		start := 0
 		for _, match := range factStarts(line) {
 			facts = append(facts, strings.TrimSpace(line[start:match[2]]))
 			start = match[2]
 		}
-		facts = append(facts, line[start:])
+		lines = append(lines[:0], line[start:])
 	}
+	finish()
 	return facts
+}
+
+func leansOnLastLine(line string) bool {
+	const enough = len("these") + 2*utf8.UTFMax // The pattern need see no more, and costs more on a longer line.
+	first, _ := utf8.DecodeRuneInString(line)
+	return unicode.IsLower(first) || pointsBack.MatchString(line[:min(len(line), enough)])
 }
 
 // factStarts spares most lines the pattern, which would take much of a purge's time.
@@ -131,8 +145,8 @@ var entryLabel = regexp.MustCompile(`^[ \t]*(?:\d+\.[ \t]+(?:\[[^\]\n]*\]\.?)?|[
 func entries(text string) (found []string) {
 	start, at := 0, 0
 	for line := range strings.Lines(text) {
-		// Every label has a number, and most lines have none.
-		if strings.ContainsAny(line, "0123456789") {
+		// Every label has a "#" or begins with a number, and most lines do neither.
+		if bare := strings.TrimLeft(line, " \t"); strings.Contains(bare, "#") || bare != "" && '0' <= bare[0] && bare[0] <= '9' {
 			if label := entryLabel.FindString(line); label != "" {
 				found = append(found, text[start:at])
 				start = at + len(label)

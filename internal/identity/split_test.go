@@ -1,6 +1,10 @@
 package identity_test
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -43,5 +47,22 @@ func TestPiecesHoldEachEntryOfAMemoryTool(t *testing.T) {
 		if !slices.Contains(pieces, want) {
 			t.Errorf("%q is not among %q", want, pieces)
 		}
+	}
+}
+
+func TestPiecesOfEveryKindOfLineNeverChange(t *testing.T) {
+	pieces := strings.Split("\n|\n|\n| |\t|1. |12) |[2025-01-01].|#3:|#|- |• |*|User |"+
+		"The user's |Forget |It|Their|Theſe|these|é|Éa|x|:|. |```", "|")
+	random, sum := rand.New(rand.NewPCG(1, 2)), sha256.New()
+	for range 20_000 {
+		var text strings.Builder
+		for range random.IntN(14) {
+			text.WriteString(pieces[random.IntN(len(pieces))])
+		}
+		_, _ = fmt.Fprintf(sum, "%q%q", identity.Facts(text.String()), identity.Pieces(text.String())) // A hash takes all.
+	}
+	// Release 0.2.0 gives this sum.
+	if got := hex.EncodeToString(sum.Sum(nil)[:8]); got != "6a6651f762332ce0" {
+		t.Errorf("the pieces have the sum %s", got)
 	}
 }

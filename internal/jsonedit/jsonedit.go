@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -28,8 +29,8 @@ func Parse(data []byte) (Object, error) {
 	if len(data) == 0 {
 		return nil, nil
 	}
-	// The decoder reads a bytes.Buffer in place.
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(data))
+	decoder := decoderOf(data)
+	defer decoder.release()
 	if token, err := decoder.ReadToken(); err != nil {
 		return nil, err
 	} else if token.Kind() != '{' {
@@ -200,9 +201,13 @@ func Without(object []byte, names ...string) []byte {
 // Key is the name of the nearest member around the value. Names stay as they
 // are, and so does text that is not JSON.
 func MapStrings(value []byte, change func(key, text string) string) []byte {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	if len(value) == 0 {
+		return value
+	}
+	decoder := decoderOf(value, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	defer decoder.release()
 	var out []byte
-	done, keys := 0, []string{""} // by depth
+	done, keys := 0, make([]string, 1, 8) // by depth
 	for {
 		depth := decoder.StackDepth()
 		container, position := decoder.StackIndex(depth)
@@ -219,8 +224,7 @@ func MapStrings(value []byte, change func(key, text string) string) []byte {
 		if err != nil {
 			return value
 		}
-		unquoted, _ := jsontext.AppendUnquote(nil, quoted) // Invalid UTF-8 is no reason to skip it.
-		if text := string(unquoted); container == '{' && position%2 == 0 {
+		if text := Unquote(quoted); container == '{' && position%2 == 0 {
 			keys[depth] = text
 		} else if changed := change(keys[depth], text); changed != text {
 			end := int(decoder.InputOffset())
@@ -228,4 +232,33 @@ func MapStrings(value []byte, change func(key, text string) string) []byte {
 			done = end
 		}
 	}
+}
+
+// Unquote returns the text of a JSON string that has been parsed. Invalid UTF-8 becomes U+FFFD.
+func Unquote(quoted []byte) string {
+	var room [64]byte
+	text, _ := jsontext.AppendUnquote(room[:0], quoted)
+	return string(text)
+}
+
+// A pooledDecoder is used again, since making one costs more than reading the small values that every message has.
+type pooledDecoder struct {
+	jsontext.Decoder
+	text bytes.Buffer // The decoder reads this type in place.
+}
+
+var decoders = sync.Pool{New: func() any { return new(pooledDecoder) }}
+
+func decoderOf(data []byte, options ...jsontext.Options) *pooledDecoder {
+	d := decoders.Get().(*pooledDecoder)
+	d.text = *bytes.NewBuffer(data)
+	d.Reset(&d.text, options...)
+	return d
+}
+
+// release lets go of the data, which may be a whole store.
+func (d *pooledDecoder) release() {
+	d.text = bytes.Buffer{}
+	d.Reset(&d.text)
+	decoders.Put(d)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pam/pam/internal/canon"
 	"github.com/pam/pam/internal/conversation/thread"
 	"github.com/pam/pam/internal/identity"
 	"github.com/pam/pam/internal/jsonedit"
@@ -204,15 +205,29 @@ func (s *Set) literal(text string, removed *int) string {
 	if strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[") {
 		text = string(s.json([]byte(text), removed))
 	}
-	if !s.hashes.Empty() {
-		for _, statement := range identity.Pieces(text) {
-			if s.hashes.Has(schemas.ContentHash(statement)) && strings.Contains(text, statement) {
-				text = strings.ReplaceAll(text, statement, Mark)
-				*removed++
-			}
+	return s.labelled(s.phrases.replace(s.hashed(text, removed), removed), removed)
+}
+
+// hashed removes the statements that are known only by their content hashes.
+func (s *Set) hashed(text string, removed *int) string {
+	if s.hashes.Empty() {
+		return text
+	}
+	room := scratches.Get().(*scratch)
+	defer scratches.Put(room)
+	statements := identity.Pieces(text)
+	for i, statement := range statements {
+		if i > 0 && statement == statements[0] {
+			continue // Each way of splitting a plain text gives the whole of it.
+		}
+		// This is [schemas.ContentHash] without its table, from which the messages would crowd out the memories.
+		room.normal = canon.AppendNormalized(room.normal[:0], statement)
+		if s.hashes.Has(canon.Digest(room.normal)) && strings.Contains(text, statement) {
+			text = strings.ReplaceAll(text, statement, Mark)
+			*removed++
 		}
 	}
-	return s.labelled(s.phrases.replace(text, removed), removed)
+	return text
 }
 
 // phrases finds any number of texts in one pass, as runs of words: whatever
@@ -250,8 +265,9 @@ func (p *phrases) add(text string) {
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
 type scratch struct {
-	words []identity.Word
-	sums  identity.Sketches
+	words  []identity.Word
+	sums   identity.Sketches
+	normal []byte
 }
 
 // replace puts Mark in place of each phrase, and of each run of overlapping ones.
@@ -265,6 +281,9 @@ func (p *phrases) replace(text string, count *int) string {
 	room.words = identity.AppendWords(room.words[:0], text)
 	if len(p.hashed) > 0 {
 		room.sums = room.sums.Of(room.words)
+	}
+	if p.next == nil && !p.hasSketch(room.sums, len(room.words)) {
+		return text
 	}
 	done, all := 0, room.words
 	for i := range all {
@@ -328,6 +347,20 @@ func (p *phrases) addHashed(phrase identity.Phrase, salt identity.Salt) {
 		p.hashed = slices.Insert(p.hashed, i, sameLength{words: phrase.Words})
 	}
 	p.hashed[i].phrases = append(p.hashed[i].phrases, hashedPhrase{salt.Sketcher(), phrase.Sketch, salt, phrase.Hash})
+}
+
+// hasSketch reports whether any run of so many words has the sketch of a hashed phrase. Nearly no text has.
+func (p *phrases) hasSketch(sums identity.Sketches, words int) bool {
+	for _, group := range p.hashed {
+		for _, h := range group.phrases {
+			for i := range words - group.words + 1 {
+				if h.sketcher.Sketch(sums.Run(i, group.words)) == h.sketch {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 // longestHashed returns where the longest hashed phrase that begins at all[i] ends, or 0.

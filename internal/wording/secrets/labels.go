@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/pam/pam/internal/text/sieve"
 )
 
 // A label is a word such as "password". Its kind is the name of its list.
@@ -14,36 +16,58 @@ type label struct {
 	anyEnding  bool
 }
 
-// A labelIndex files labels under their first two bytes, so that one pass over a text finds all of them.
-type labelIndex [1 << 12][]label
+// A labelIndex finds all of its labels in one pass over a text.
+type labelIndex struct {
+	starts *sieve.Sieve
+	// byStart files them under their first two bytes, the longest first.
+	byStart map[string][]label
+}
 
-func slot(text string) int { return (int(text[0])<<5 ^ int(text[1])) % len(labelIndex{}) }
+// sieveWidth is the length of the shortest clues, and of nearly the shortest labels.
+const sieveWidth = 3
 
 func indexLabels(kinds ...string) *labelIndex {
-	var index labelIndex
+	const expected = 1000 // A label of two bytes counts for 256.
+	index := &labelIndex{starts: sieve.New(sieveWidth, expected), byStart: map[string][]label{}}
 	for _, kind := range kinds {
 		for _, entry := range lists[kind] {
 			text, anyEnding := strings.CutSuffix(entry, "*")
-			index[slot(text)] = append(index[slot(text)], label{text, kind, anyEnding})
+			index.starts.Add(text)
+			index.byStart[text[:2]] = append(index.byStart[text[:2]], label{text, kind, anyEnding})
 		}
 	}
-	for _, labels := range &index {
+	for _, labels := range index.byStart {
 		slices.SortStableFunc(labels, func(a, b label) int { return len(b.text) - len(a.text) })
 	}
-	return &index
+	return index
 }
+
+// foldedBytes changes only ASCII. Looking each byte up is far quicker than telling letters from spaces.
+var foldedBytes = func() (table [256]byte) {
+	for c := range table {
+		switch {
+		case c == '-' || c == '_':
+			table[c] = ' '
+		case c >= 'A' && c <= 'Z':
+			table[c] = byte(c) + 'a' - 'A'
+		default:
+			table[c] = byte(c)
+		}
+	}
+	return table
+}()
 
 // fold makes a text comparable with labels, and leaves every character at its offset.
 func fold(text string) string {
+	const firstLead = 0xc0 // From here on, a byte begins a character of several.
 	folded := []byte(text)
-	for i, r := range text {
-		switch {
-		case r == '-' || r == '_':
-			folded[i] = ' '
-		case r >= 'A' && r <= 'Z':
-			folded[i] += 'a' - 'A'
-		case r >= utf8.RuneSelf && !eastAsian(r):
-			if lower := unicode.ToLower(r); lower != r && utf8.RuneLen(lower) == utf8.RuneLen(r) {
+	for i, c := range folded {
+		folded[i] = foldedBytes[c]
+		if c < firstLead {
+			continue
+		}
+		if r, size := utf8.DecodeRuneInString(text[i:]); !eastAsian(r) {
+			if lower := unicode.ToLower(r); lower != r && utf8.RuneLen(lower) == size {
 				utf8.EncodeRune(folded[i:], lower)
 			}
 		}
@@ -54,8 +78,8 @@ func fold(text string) string {
 // in yields the labels of a folded text, with their places.
 func (index *labelIndex) in(folded string) iter.Seq2[label, span] {
 	return func(yield func(label, span) bool) {
-		for i := 0; i+1 < len(folded); i++ {
-			for _, l := range index[slot(folded[i:])] {
+		for i := index.starts.Next(folded, 0); i >= 0 && i+1 < len(folded); i = index.starts.Next(folded, i+1) {
+			for _, l := range index.byStart[folded[i:i+2]] {
 				if !strings.HasPrefix(folded[i:], l.text) {
 					continue
 				}

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/pam/pam/internal/text/lazy"
+	"github.com/pam/pam/internal/text/sieve"
 )
 
 // HeldBack is the reason that is given for leaving out a text that holds a secret.
@@ -40,7 +41,7 @@ func (r rule) find(text string) (found []span) {
 	return found
 }
 
-// formats are the secrets that need no label.
+// formats are the secrets that need no label. Each must have clues.
 var formats = []rule{
 	{pattern: lazy.Compile(`(?s)(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\s*(?:\\n)?[\w+/]+(?:[\w+/]{16}|\r?\n|$|-Type:|: ).*?` +
 		`(?:-----END [A-Z ]+-----|$))`), clues: []string{"PRIVATE KEY"}},
@@ -57,6 +58,29 @@ var formats = []rule{
 	{pattern: lazy.Compile(`://[^\s:/@]*:([^\s/]+)@`), clues: []string{"://"}, confirm: func(value string) bool {
 		return !refersToSecret.MatchString(value) && !listed("remark", value)
 	}},
+}
+
+// mayHaveClue spares most texts a search for each clue of each format.
+func mayHaveClue(text string) bool {
+	for i := clueSieve.Next(text, 0); i >= 0; i = clueSieve.Next(text, i+1) {
+		if slices.ContainsFunc(allClues, func(clue string) bool { return clue[0] == text[i] && strings.HasPrefix(text[i:], clue) }) {
+			return true
+		}
+	}
+	return false
+}
+
+var allClues, clueSieve = gatherClues()
+
+func gatherClues() (clues []string, starts *sieve.Sieve) {
+	for _, format := range formats {
+		clues = append(clues, format.clues...)
+	}
+	starts = sieve.New(sieveWidth, len(clues))
+	for _, clue := range clues {
+		starts.Add(clue)
+	}
+	return clues, starts
 }
 
 // hasKeyBody tells a key from a package's name, whose parts are words and versions.
@@ -77,8 +101,10 @@ var (
 
 // find returns the places of the secrets in a text without Markdown.
 func find(text string) (found []span) {
-	for _, format := range formats {
-		found = append(found, format.find(text)...)
+	if mayHaveClue(text) {
+		for _, format := range formats {
+			found = append(found, format.find(text)...)
+		}
 	}
 	for l, at := range secretLabels.in(fold(text)) {
 		if value, ok := valueAfter(text, l, at, place.secret); ok {
@@ -120,6 +146,10 @@ func cards(text string) []span {
 
 // hasDigitRun lets spaces, stops and hyphens stand between the digits.
 func hasDigitRun(text string, digits int) bool {
+	// Most prose has no digit at all, and looking for each is quicker than looking at each byte.
+	if !slices.ContainsFunc([]byte("0123456789"), func(digit byte) bool { return strings.IndexByte(text, digit) >= 0 }) {
+		return false
+	}
 	run := 0
 	for _, c := range []byte(text) {
 		if c >= '0' && c <= '9' {
@@ -127,7 +157,7 @@ func hasDigitRun(text string, digits int) bool {
 			if run == digits {
 				return true
 			}
-		} else if c != ' ' && c != '.' && c != '-' {
+		} else if run > 0 && c != ' ' && c != '.' && c != '-' {
 			run = 0
 		}
 	}
@@ -186,9 +216,15 @@ func Redact(text string, known ...string) string {
 }
 
 // styles are the Markdown and the special spaces that may stand within a value or before it, each with its plain form.
-var styles = []string{"**", "", "`", "", "\u00a0", " ", "\u202f", " "}
+// In this order, replacing one cannot form a later one.
+var styles = []string{"\u00a0", " ", "\u202f", " ", "**", "", "`", ""}
 
-var unstyle = strings.NewReplacer(styles...).Replace
+func unstyle(text string) string {
+	for pair := range slices.Chunk(styles, 2) {
+		text = strings.ReplaceAll(text, pair[0], pair[1])
+	}
+	return text
+}
 
 // styleAt returns the style that begins a text, or else its first byte, and what unstyle makes of that.
 func styleAt(text string) (styled, plain string) {
