@@ -53,6 +53,9 @@ type Vault struct {
 	releaseMemos func()
 	spare        atomic.Pointer[spareStore]
 
+	// opening is held while a snapshot is looked for, so that callers who come together share one and do not each read the store.
+	opening sync.Mutex
+
 	mu         sync.Mutex
 	latest     *Snapshot
 	index      *sharedIndex
@@ -82,6 +85,8 @@ func Open(path string, options Options) (*Vault, error) {
 // Snapshot returns the bundle as it is now, whoever committed last. The caller
 // must close it. The store is read again only if it has changed.
 func (v *Vault) Snapshot() (*Snapshot, error) {
+	v.opening.Lock()
+	defer v.opening.Unlock()
 	v.mu.Lock()
 	if v.latest != nil && !v.latest.bundle.Stale() {
 		defer v.mu.Unlock()
