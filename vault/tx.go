@@ -296,6 +296,10 @@ func (tx *Tx) Export(from *Snapshot, target string, options exporters.Options) (
 		}
 		return err
 	})
+	// The one target that writes documents has validated its whole copy, as it must for callers without a vault.
+	for _, name := range tx.writer.Staged() {
+		tx.trusted[name] = true
+	}
 	return report, err
 }
 

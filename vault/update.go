@@ -55,7 +55,7 @@ type Tx struct {
 	tolerated map[string]bool
 	// affected are unchanged files of which the store says something new.
 	affected []string
-	// trusted are the files that need no validation, since an importer built them from nothing.
+	// trusted are the files that need no validation, since an importer built them from nothing or an export has validated them.
 	trusted map[string]bool
 	// signed is whether signing was the last step.
 	signed bool

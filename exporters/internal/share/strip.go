@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
@@ -17,6 +19,7 @@ import (
 	"github.com/pam/pam/internal/cores"
 	"github.com/pam/pam/internal/jsonedit"
 	"github.com/pam/pam/internal/memo"
+	"github.com/pam/pam/internal/text/textenc"
 	"github.com/pam/pam/schemas"
 )
 
@@ -166,7 +169,7 @@ func (s *stripper) raw(value []byte, dropMembers bool) []byte {
 			return jsonedit.String(s.alias(number))
 		}
 	case '"':
-		text, replace := unquote(value), s.inLabel
+		text, replace := jsonedit.Unquote(value), s.inLabel
 		if hasSpace(text) {
 			replace = s.inText
 		}
@@ -178,6 +181,8 @@ func (s *stripper) raw(value []byte, dropMembers bool) []byte {
 }
 
 const (
+	// codeLength is the least at which an id is looked for in names and addresses.
+	codeLength = 2
 	// distinctLength is the least at which an id is looked for in prose.
 	distinctLength = 8
 	// uniqueLength is the least at which it is looked for inside a longer word.
@@ -204,7 +209,7 @@ func (k *knownIDs) add(ids ...string) {
 			continue
 		}
 		k.all[id] = true
-		if len(id) < 2 {
+		if len(id) < codeLength {
 			continue
 		}
 		lengths := &k.lengths[bucket(id)]
@@ -221,33 +226,58 @@ func (k *knownIDs) add(ids ...string) {
 func (k *knownIDs) alias(id string) string { return uuid.NewSHA1(k.salt, []byte(id)).String() }
 
 // inText replaces the ids that cannot be mistaken for words.
-func (k *knownIDs) inText(text string) string { return k.replace(text, isDistinct) }
+func (k *knownIDs) inText(text string) string { return k.replace(text, distinctLength, isDistinct) }
 
 // inLabel also replaces short ones such as "w1", for names and addresses.
-func (k *knownIDs) inLabel(text string) string { return k.replace(text, isCode) }
+func (k *knownIDs) inLabel(text string) string { return k.replace(text, codeLength, isCode) }
 
-func (k *knownIDs) replace(text string, wanted func(id string) bool) string {
+// replace looks for the wanted ids, which have no space and at least so many bytes.
+func (k *knownIDs) replace(text string, least int, wanted func(id string) bool) string {
 	var out strings.Builder
 	done := 0
-	for i := 0; i+1 < len(text); i++ {
-		if id := text[i:min(i+uuidLength, len(text))]; len(id) == uuidLength && id[8] == '-' && isDerived(id) && !k.all[id] {
-			i += uuidLength - 1 // A short id may happen to be a group of one of our own.
-			continue
-		}
-		for _, length := range slices.Backward(k.lengths[bucket(text[i:])]) {
-			end := i + length
-			if end > len(text) || length < uniqueLength && !standsAlone(text, i, end) || !k.all[text[i:end]] || !wanted(text[i:end]) {
-				continue
+	for start, end := range longWords(text, least) {
+		for i := start; i+least <= end; i++ {
+			if id := text[i:min(i+uuidLength, end)]; isDerived(id) && !k.all[id] {
+				i += uuidLength - 1 // A short id may happen to be a group of one of our own.
+			} else if id := k.longestAt(text, i, end, wanted); id != "" {
+				out.WriteString(text[done:i] + k.alias(id))
+				done = i + len(id)
+				i = done - 1
 			}
-			out.WriteString(text[done:i] + k.alias(text[i:end]))
-			done, i = end, end-1
-			break
 		}
 	}
 	if done == 0 {
 		return text
 	}
 	return out.String() + text[done:]
+}
+
+// longWords yields the start and end of each run of at least so many bytes between spaces. Most of prose is in none.
+func longWords(text string, least int) iter.Seq2[int, int] {
+	return func(yield func(start, end int) bool) {
+		for start := 0; start+least <= len(text); {
+			if space := strings.LastIndexByte(text[start:start+least], ' '); space >= 0 {
+				start += space + 1
+				continue
+			}
+			word, _, _ := strings.Cut(text[start:], " ")
+			if !yield(start, start+len(word)) {
+				return
+			}
+			start += len(word)
+		}
+	}
+}
+
+// longestAt returns the longest wanted id that begins at start and does not pass the end of the word, or "".
+func (k *knownIDs) longestAt(text string, start, wordEnd int, wanted func(id string) bool) string {
+	for _, length := range slices.Backward(k.lengths[bucket(text[start:])]) {
+		end := start + length
+		if end <= wordEnd && (length >= uniqueLength || standsAlone(text, start, end)) && k.all[text[start:end]] && wanted(text[start:end]) {
+			return text[start:end]
+		}
+	}
+	return ""
 }
 
 func standsAlone(text string, start, end int) bool {
@@ -279,8 +309,8 @@ func isCode(id string) bool {
 
 // isDerived reports whether an id is a name-based UUID, as pam's own are.
 func isDerived(id string) bool {
-	parsed, err := uuid.Parse(id)
-	return err == nil && parsed.Version() == 5 && parsed.String() == id
+	const versionAt = 14
+	return len(id) == uuidLength && id[versionAt] == '5' && uuid.Validate(id) == nil && id == strings.ToLower(id)
 }
 
 var (
@@ -302,94 +332,121 @@ var namesID = memo.OfText(func(key string) bool {
 // survey gathers the ids of the whole bundle, since what leaves may mention what does not.
 func survey(ctx context.Context, b *bundle.Bundle, store *schemas.Store) (*knownIDs, error) {
 	k := newKnownIDs()
-	for _, m := range store.Memories {
-		k.add(m.Provenance.PlatformUserID)
-		k.addForeign(m.Provenance.ConversationRef, m.Provenance.MessageRef)
-		k.addShaped(m.Metadata.Project)
-		for key, value := range m.Metadata.Extra {
-			k.addFrom(value, namesID(key))
-		}
+	for i := range store.Memories {
+		k.add(idsOfMemory(&store.Memories[i])...)
 	}
-	for conversation, readErr := range cores.InOrder(slices.Values(store.Conversations), b.Conversation) {
-		if err := ctx.Err(); err != nil {
+	read := func(entry schemas.IndexEntry) (idList, error) { return idsOfConversation(b, entry), ctx.Err() }
+	for ids, err := range cores.InOrder(slices.Values(store.Conversations), read) {
+		if err != nil {
 			return nil, err
 		}
-		// One that cannot be read is reported later, if it was to leave.
-		if readErr == nil {
-			k.addConversation(conversation)
-		}
+		k.add(ids...)
 	}
 	return k, nil
 }
 
-func (k *knownIDs) addConversation(c *schemas.Conversation) {
-	k.add(c.Provider.ConversationID, c.Provider.AccountID)
-	k.addForeign(c.ID)
-	k.addFrom(jsonedit.Without(c.RawMetadata, thread.CurrentKey), false)
+// An idList has the ids that were found in one memory or conversation.
+type idList []string
+
+func (l *idList) add(ids ...string) { *l = append(*l, ids...) }
+
+func idsOfMemory(m *schemas.Memory) (found idList) {
+	found.add(m.Provenance.PlatformUserID)
+	found.addForeign(m.Provenance.ConversationRef, m.Provenance.MessageRef)
+	found.addShaped(m.Metadata.Project)
+	for key, value := range m.Metadata.Extra {
+		found.addFrom(value, namesID(key))
+	}
+	return found
+}
+
+// A surveyed is a conversation without its messages' content, which is most of the cost of decoding.
+type surveyed struct {
+	schemas.Conversation
+	Messages []struct {
+		ID                string               `json:"id"`
+		ProviderMessageID string               `json:"provider_message_id"`
+		Attachments       []schemas.Attachment `json:"attachments"`
+		ToolCalls         []schemas.ToolCall   `json:"tool_calls"`
+		RawMetadata       json.RawMessage      `json:"raw_metadata"`
+	} `json:"messages"`
+}
+
+// idsOfConversation finds none in one that cannot be read. That is reported later, if it was to leave.
+func idsOfConversation(b *bundle.Bundle, entry schemas.IndexEntry) (found idList) {
+	var c surveyed
+	text, err := b.ReadFile(entry.File())
+	if err != nil || jsonv2.Unmarshal(textenc.Unmarked(text), &c) != nil {
+		return nil
+	}
+	found.add(c.Provider.ConversationID, c.Provider.AccountID)
+	found.addForeign(c.ID)
+	found.addFrom(jsonedit.Without(c.RawMetadata, thread.CurrentKey), false)
 	for _, participant := range c.Participants {
-		k.add(participant.ProviderID)
+		found.add(participant.ProviderID)
 	}
 	for _, m := range c.Messages {
-		k.add(m.ProviderMessageID)
-		k.addForeign(m.ID)
-		k.addFrom(m.RawMetadata, false)
+		found.add(m.ProviderMessageID)
+		found.addForeign(m.ID)
+		found.addFrom(m.RawMetadata, false)
 		for _, attachment := range m.Attachments {
-			k.add(attachment.ProviderID)
+			found.add(attachment.ProviderID)
 		}
 		for _, call := range m.ToolCalls {
-			k.add(call.ID)
-			k.addFrom(call.Input, false)
-			k.addFrom(jsonedit.String(call.Output), false)
+			found.add(call.ID)
+			found.addFrom(call.Input, false)
+			found.addFrom(jsonedit.String(call.Output), false)
 		}
 	}
+	return found
 }
 
 // addForeign takes ids that another tool may have copied from the platform without saying so.
-func (k *knownIDs) addForeign(ids ...string) {
+func (l *idList) addForeign(ids ...string) {
 	for _, id := range ids {
-		if len(id) >= uniqueLength && isDistinct(id) && !isDerived(id) {
-			k.add(id)
+		if len(id) >= uniqueLength && !isDerived(id) && isDistinct(id) {
+			l.add(id)
 		}
 	}
 }
 
 // addFrom takes the ids in a JSON value. IsID says that the name of its member makes it one.
-func (k *knownIDs) addFrom(value []byte, isID bool) {
+func (l *idList) addFrom(value []byte, isID bool) {
 	switch jsontext.Value(value).Kind() {
 	case '{':
 		members, _ := jsonedit.Parse(value)
 		for _, member := range members {
-			k.addShaped(member.Name)
-			k.addFrom(member.Value, namesID(member.Name))
+			l.addShaped(member.Name)
+			l.addFrom(member.Value, namesID(member.Name))
 		}
 	case '[':
 		for _, element := range elements(value) {
-			k.addFrom(element, isID)
+			l.addFrom(element, isID)
 		}
 	case '0':
 		if isID && len(value) >= distinctLength {
-			k.add(string(value))
+			l.add(string(value))
 		}
 	case '"':
-		text := unquote(value)
+		text := jsonedit.Unquote(value)
 		if nested := jsontext.Value(text); (nested.Kind() == '{' || nested.Kind() == '[') && nested.IsValid() {
-			k.addFrom(nested, isID)
+			l.addFrom(nested, isID)
 		} else if isID {
-			k.add(text)
+			l.add(text)
 		} else if !hasSpace(text) {
-			k.addShaped(text)
+			l.addShaped(text)
 		}
 	}
 }
 
 // addShaped takes what is an id by its look.
-func (k *knownIDs) addShaped(text string) {
+func (l *idList) addShaped(text string) {
 	if len(text) < uniqueLength || !strings.ContainsAny(text, "-_") || strings.HasPrefix(text, "http") && !platformURL.MatchString(text) {
 		return
 	}
 	for _, id := range idShape.FindAllString(text, -1) {
 		if !isDerived(id) {
-			k.add(id)
+			l.add(id)
 		}
 	}
 }
@@ -398,9 +455,4 @@ func (k *knownIDs) addShaped(text string) {
 func elements(array []byte) (list []json.RawMessage) {
 	_ = json.Unmarshal(array, &list)
 	return list
-}
-
-func unquote(quoted jsontext.Value) string {
-	text, _ := jsontext.AppendUnquote(nil, quoted) // See elements.
-	return string(text)
 }
