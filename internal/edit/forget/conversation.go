@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/pam/pam/internal/conversation/catalog"
+	"github.com/pam/pam/internal/conversation/outline"
 	"github.com/pam/pam/internal/identity"
 	"github.com/pam/pam/internal/memory/lifecycle"
 	"github.com/pam/pam/internal/text/plain"
@@ -97,13 +98,13 @@ func (p *purger) removeConversations(ctx context.Context, entries []*schemas.Ind
 		}
 	}
 	// A copy that the index does not list, such as a sync conflict, goes too.
-	err := p.eachOutline(ctx, func(c *outline) {
-		if !named[c.id] {
-			delete(files, c.name) // The index is wrong about this file.
+	err := p.eachOutline(ctx, func(name string, c *outline.Outline) {
+		if !named[c.ID] {
+			delete(files, name) // The index is wrong about this file.
 			return
 		}
-		files[c.name] = true
-		for _, ref := range c.assets {
+		files[name] = true
+		for _, ref := range c.Assets {
 			attached[path.Clean(ref)] = true
 		}
 	}, func(place string) {

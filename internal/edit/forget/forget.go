@@ -14,6 +14,7 @@ import (
 
 	"github.com/pam/pam/bundle"
 	"github.com/pam/pam/internal/conversation/catalog"
+	"github.com/pam/pam/internal/conversation/outline"
 	"github.com/pam/pam/internal/cores"
 	"github.com/pam/pam/internal/identity"
 	"github.com/pam/pam/internal/memory/lifecycle"
@@ -157,14 +158,14 @@ type purger struct {
 	store  *schemas.Store
 	purged map[string]bool // by id
 	texts  *lifecycle.Erased
-	// outlines has, by name, the files that have been read.
-	outlines map[string]*outline
+	// outlines has, by name, the files that have been read. That of a file which is no conversation is nil.
+	outlines map[string]*outline.Outline
 }
 
 // purge stages every file but the store, which it changes in place.
 func purge(ctx context.Context, w *bundle.Writer, store *schemas.Store, memories []*schemas.Memory, entries []*schemas.IndexEntry,
 	at schemas.Timestamp) (*Traces, error) {
-	p := &purger{Writer: w, store: store, purged: map[string]bool{}, outlines: map[string]*outline{}}
+	p := &purger{Writer: w, store: store, purged: map[string]bool{}, outlines: map[string]*outline.Outline{}}
 	for _, m := range memories {
 		p.purged[m.ID] = true
 	}
@@ -190,7 +191,7 @@ func purge(ctx context.Context, w *bundle.Writer, store *schemas.Store, memories
 	p.scrubMemories()
 	switch {
 	case len(memories) == 0:
-		err = p.eachOutline(ctx, func(*outline) {}, p.leaveUnsearched)
+		err = p.eachOutline(ctx, func(string, *outline.Outline) {}, p.leaveUnsearched)
 	case lostSecret:
 		err = p.scrubConversations(ctx, p.texts.Copies.In)
 	default:
@@ -344,30 +345,26 @@ func (p *purger) readConversation(name string) (*schemas.Conversation, error) {
 	return c, err
 }
 
-// An outline is what a purge keeps of a file, so that it need not read it again.
-type outline struct {
-	name           string
-	isConversation bool
-	id             string
-	assets         []string
-}
-
 // eachOutline visits the bundle's conversations. Skip is told of each place that may hold one and cannot be read as one.
-func (p *purger) eachOutline(ctx context.Context, visit func(*outline), skip func(place string)) error {
+func (p *purger) eachOutline(ctx context.Context, visit func(name string, c *outline.Outline), skip func(place string)) error {
 	names, err := p.conversationNames(skip)
 	if err != nil {
 		return err
 	}
-	unread := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return p.outlines[name] != nil })
-	for file, err := range cores.InOrder(slices.Values(unread), p.readOutline) {
+	unread := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		_, read := p.outlines[name]
+		return read
+	})
+	for c, err := range cores.InOrder(slices.Values(unread), p.readOutline) {
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return err
 		}
-		p.outlines[file.name] = file
+		p.outlines[unread[0]] = c
+		unread = unread[1:]
 	}
 	for _, name := range names {
-		if file := p.outlines[name]; file.isConversation {
-			visit(file)
+		if c := p.outlines[name]; c != nil {
+			visit(name, c)
 		} else {
 			skip(name)
 		}
@@ -375,12 +372,13 @@ func (p *purger) eachOutline(ctx context.Context, visit func(*outline), skip fun
 	return nil
 }
 
-func (p *purger) readOutline(name string) (*outline, error) {
+// readOutline decodes the whole file, since a purge must report one that is damaged.
+func (p *purger) readOutline(name string) (*outline.Outline, error) {
 	c, err := p.readConversation(name)
 	if c == nil {
-		return &outline{name: name}, err
+		return nil, err
 	}
-	return &outline{name: name, isConversation: true, id: c.ID, assets: catalog.ConversationAssets(c)}, nil
+	return outline.Of(c), nil
 }
 
 // removeDocuments removes the assets that only the memories refer to, and every copy of
@@ -460,5 +458,5 @@ func (p *purger) neededAssets(ctx context.Context) (map[string]bool, error) {
 			need(catalog.MemoryAssets(m))
 		}
 	}
-	return needed, p.eachOutline(ctx, func(c *outline) { need(c.assets) }, func(string) {})
+	return needed, p.eachOutline(ctx, func(_ string, c *outline.Outline) { need(c.Assets) }, func(string) {})
 }

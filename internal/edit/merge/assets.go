@@ -86,7 +86,7 @@ func (o *output) copyFile(from *bundle.Bundle, name, as string) error {
 		return err
 	}
 	defer file.Close()
-	o.changed = true
+	o.changed.Store(true)
 	return o.Write(as, file)
 }
 
@@ -114,7 +114,8 @@ func (o *output) copyAssets(ctx context.Context, parts []*part, erased map[strin
 			case !erased[as]:
 				err = o.copyFile(source.from.Bundle, source.name, as)
 			case o.Has(as):
-				o.changed, err = true, o.Remove(as)
+				o.changed.Store(true)
+				err = o.Remove(as)
 			}
 			if err = errors.Join(err, ctx.Err()); err != nil {
 				return err

@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/go-json-experiment/json"
 
@@ -28,7 +29,7 @@ import (
 type output struct {
 	*bundle.Writer
 	own      *part // nil for a new bundle
-	changed  bool
+	changed  atomic.Bool
 	projects lifecycle.ProjectNames
 	// aliases gives the joined id of each message that one of the parts has under another.
 	aliases map[string]string
@@ -40,14 +41,14 @@ func (o *output) joinFiles(ctx context.Context, store *schemas.Store, parts []*p
 	o.projects = lifecycle.ProjectNamesIn(store)
 	o.aliases = map[string]string{}
 	ids := conversationIDs(parts)
-	unchanged := cores.Map(ids, func(id string) *part {
-		if source := o.sourceIfSame(id, parts); source != nil && ctx.Err() == nil && !gone.mayBeIn(id, source) {
-			return source
-		}
-		return nil
-	})
+	copies := cores.Map(ids, func(id string) copied { return o.copyIfUnchanged(ctx, id, parts, gone) })
 	for i, id := range ids {
-		entry, err := o.joinConversation(id, parts, unchanged[i], gone)
+		entry, err := copies[i].entry, copies[i].err
+		if copies[i].done {
+			gone.spare(copies[i].assets)
+		} else {
+			entry, err = o.joinConversation(id, parts, gone)
+		}
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return err
 		}
@@ -118,15 +119,12 @@ func (o *output) versionsOf(id string, parts []*part, gone *purged) (versions []
 	return versions, nil
 }
 
-// joinConversation stages one, and returns its entry. Unchanged, if not nil, is a part whose file can be taken as it is.
-func (o *output) joinConversation(id string, parts []*part, unchanged *part, gone *purged) (schemas.IndexEntry, error) {
+// joinConversation stages one, and returns its entry.
+func (o *output) joinConversation(id string, parts []*part, gone *purged) (schemas.IndexEntry, error) {
 	if tombstone, found := tombstoneOf(id, parts); found {
 		return tombstone, o.dropConversation(id, parts, gone)
 	}
 	entry := joinEntries(id, parts)
-	if unchanged != nil {
-		return o.copyConversation(entry, unchanged, gone)
-	}
 	versions, err := o.versionsOf(id, parts, gone)
 	if len(versions) == 0 {
 		return entry, err
@@ -166,7 +164,7 @@ func (o *output) joinConversation(id string, parts []*part, unchanged *part, gon
 	if says(joined.from) {
 		return entry, o.copyFile(joined.from.Bundle, joined.from.entries[id].File(), entry.File())
 	}
-	o.changed = true
+	o.changed.Store(true)
 	return entry, o.WriteConversation(entry.File(), joined.Conversation)
 }
 
@@ -178,7 +176,7 @@ func (o *output) sourceIfSame(id string, parts []*part) (source *part) {
 		if c == nil && !p.holds(id) {
 			continue
 		}
-		if c == nil || p.renames || o.projects.Present(p.moves.Present(c.described.Platform, c.project)) != c.project {
+		if c == nil || p.renames || o.projects.Present(p.moves.Present(c.Platform, c.Project)) != c.Project {
 			return nil
 		}
 		if source != nil && source.outlines()[id].content != c.content {
@@ -191,17 +189,30 @@ func (o *output) sourceIfSame(id string, parts []*part) (source *part) {
 	return source
 }
 
-// copyConversation takes over a file as it is, without decoding it.
-func (o *output) copyConversation(entry schemas.IndexEntry, from *part, gone *purged) (schemas.IndexEntry, error) {
-	c, stored := from.outlines()[entry.ID], from.entries[entry.ID]
-	gone.spare(c.assets)
-	c.describe(&entry)
-	if from == o.own {
-		entry.Storage = stored.Storage
-		return entry, nil
+// A copied is what came of trying to take over a conversation's file as it is.
+type copied struct {
+	done   bool
+	entry  schemas.IndexEntry
+	assets []string
+	err    error
+}
+
+// copyIfUnchanged takes over a file without decoding it, if the merge would not change it. It is safe for concurrent use.
+func (o *output) copyIfUnchanged(ctx context.Context, id string, parts []*part, gone *purged) copied {
+	_, isPurged := tombstoneOf(id, parts)
+	from := o.sourceIfSame(id, parts)
+	if isPurged || from == nil || ctx.Err() != nil || gone.mayBeIn(id, from) {
+		return copied{}
 	}
-	entry.Storage = catalog.StorageOf(entry.ID)
-	return entry, o.copyFile(from.Bundle, stored.File(), entry.File())
+	file, stored := from.outlines()[id], from.entries[id]
+	c := copied{done: true, entry: joinEntries(id, parts), assets: file.Assets}
+	file.Describe(&c.entry)
+	c.entry.Storage = stored.Storage
+	if from != o.own {
+		c.entry.Storage = catalog.StorageOf(id)
+		c.err = o.copyFile(from.Bundle, stored.File(), c.entry.File())
+	}
+	return c
 }
 
 // tombstoneOf returns what is left of a conversation, if any part has purged it.
@@ -230,7 +241,7 @@ func (o *output) dropConversation(id string, parts []*part, gone *purged) error 
 	if o.own == nil || !o.own.holds(id) {
 		return nil
 	}
-	o.changed = true
+	o.changed.Store(true)
 	return o.Remove(o.own.entries[id].File())
 }
 
@@ -277,7 +288,7 @@ func (o *output) joinLedgers(base *bundle.Bundle, parts ...*part) error {
 	if err != nil || len(all) == len(had) {
 		return err
 	}
-	o.changed = true
+	o.changed.Store(true)
 	return all.AddTo(o.Writer)
 }
 

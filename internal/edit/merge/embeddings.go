@@ -44,7 +44,7 @@ func (o *output) joinEmbeddings(store *schemas.Store, parts []*part, gone *purge
 	if slices.EqualFunc(all, held[o.own], sameEmbedding) {
 		return nil
 	}
-	o.changed = true
+	o.changed.Store(true)
 	if len(all) == 0 {
 		return o.Remove(bundle.EmbeddingsFile)
 	}

@@ -88,7 +88,7 @@ func Merge(ctx context.Context, w *bundle.Writer, bundles []*bundle.Bundle, owne
 			result.Active++
 		}
 	}
-	result.Changed = out.changed || own == nil || !sameStore(own.store, store)
+	result.Changed = out.changed.Load() || own == nil || !sameStore(own.store, store)
 	if !result.Changed {
 		return result, nil
 	}

@@ -32,7 +32,7 @@ type part struct {
 	// renames is whether any file or project has another name in the result.
 	renames bool
 	// outlines has those of the conversations, by id. It reads every one.
-	outlines func() map[string]*outline
+	outlines func() map[string]*skimmed
 	// referred has the files that the part refers to, by [firstName].
 	referred func() map[string][]string
 	// strangers are the files that are none of the above.
@@ -117,7 +117,7 @@ func (p *part) readReferences() map[string][]string {
 	}
 	for id, entry := range p.entries {
 		if conversation := p.outlines()[id]; conversation != nil {
-			names = append(names, conversation.assets...)
+			names = append(names, conversation.Assets...)
 		} else if entry.Storage != nil {
 			names = append(names, entry.Storage.Ref)
 		}
@@ -284,7 +284,7 @@ func (p *part) accounts() accounts {
 	}
 	for id, entry := range p.entries {
 		if conversation := p.outlines()[id]; conversation != nil {
-			found.add(entry.Platform, conversation.account)
+			found.add(entry.Platform, conversation.Account)
 		}
 	}
 	return found
