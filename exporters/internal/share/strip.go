@@ -93,7 +93,17 @@ func (s *stripper) memory(m *schemas.Memory) {
 }
 
 func (s *stripper) conversation(c *schemas.Conversation) {
-	defer thread.Amend(c)()
+	thread.Amend(c, func() bool {
+		s.envelope(c)
+		for i := range c.Messages {
+			s.message(&c.Messages[i])
+		}
+		return true
+	})
+}
+
+// envelope strips all of a conversation but its messages.
+func (s *stripper) envelope(c *schemas.Conversation) {
 	c.Provider.ConversationID, c.Provider.AccountID = "", ""
 	c.ImportMetadata.SourceFile, c.ImportMetadata.SourceChecksum = "", ""
 	s.rename(&c.ID)
@@ -110,9 +120,6 @@ func (s *stripper) conversation(c *schemas.Conversation) {
 		if key, value := ours[0], ours[1]; value != "" {
 			c.RawMetadata = jsonedit.Append(jsonedit.Without(c.RawMetadata, key), key, jsonedit.String(value))
 		}
-	}
-	for i := range c.Messages {
-		s.message(&c.Messages[i])
 	}
 }
 

@@ -42,6 +42,8 @@ const titleKey, instructionKey, rawKey = "title", "system_instruction", "raw_met
 type version struct {
 	*schemas.Conversation
 	record
+	// intact is whether it was found just as its seal says.
+	intact bool
 }
 
 func open(c *schemas.Conversation) *version {
@@ -62,6 +64,15 @@ func (v *version) close() {
 		v.seal()
 	}
 	v.store()
+}
+
+// closeUnchanged is close for a conversation to which nothing was done, so that a seal that was intact still holds.
+func (v *version) closeUnchanged() {
+	if v.intact {
+		v.store()
+	} else {
+		v.close()
+	}
 }
 
 func (v *version) store() {
@@ -112,6 +123,7 @@ func (v *version) notice(seal string, at time.Time) (keys []string) {
 	}
 	entries := v.fingerprints()
 	if seal == strings.Join(entries, " ") {
+		v.intact = seal == v.Seal
 		return nil
 	}
 	slices.Sort(entries)
@@ -169,18 +181,22 @@ func Seal(c *schemas.Conversation) {
 }
 
 // Amend is for pam's own changes to a conversation, which must neither pass for
-// hand edits nor hide one. Make them, and then call the function that it returns.
-func Amend(c *schemas.Conversation) (done func()) {
+// hand edits nor hide one. Change makes them, and reports whether there may have been any.
+func Amend(c *schemas.Conversation, change func() bool) {
 	v := open(c)
 	v.notice(v.Seal, time.Time{})
-	return v.close
+	if change() {
+		v.close()
+	} else {
+		v.closeUnchanged()
+	}
 }
 
 // Notice records what was changed in a conversation by hand, mends the links around deleted messages, and names
 // what it found. Where pam wrote no seal, it goes by broken links and by the index entry as it was last written.
 func Notice(c *schemas.Conversation, entry schemas.IndexEntry, now time.Time) (found []string) {
 	v := open(c)
-	defer v.close()
+	defer v.closeUnchanged()
 	keys := v.notice(v.Seal, now)
 	if v.Seal == "" && strings.HasPrefix(c.ImportMetadata.Importer, "pam/") {
 		for _, id := range slices.Sorted(maps.Keys(v.missing())) {

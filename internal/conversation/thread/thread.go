@@ -123,10 +123,12 @@ func RenameProject(conversation *schemas.Conversation, present func(string) stri
 	if name == was {
 		return false
 	}
-	defer Amend(conversation)()
-	raw, _ := jsonedit.Parse(conversation.RawMetadata)
-	raw.Set("project", jsonedit.String(name))
-	conversation.RawMetadata = raw.JSON()
+	Amend(conversation, func() bool {
+		raw, _ := jsonedit.Parse(conversation.RawMetadata)
+		raw.Set("project", jsonedit.String(name))
+		conversation.RawMetadata = raw.JSON()
+		return true
+	})
 	return true
 }
 
@@ -187,7 +189,6 @@ func Join(stored, incoming *schemas.Conversation) bool { return Update(stored, i
 // Update is [Join] for an import, which has the export at hand and so can mend more.
 func Update(stored, incoming *schemas.Conversation, origin *Origin) Outcome {
 	a, b := open(stored), open(shallowCopy(incoming))
-	defer a.close()
 	changed := a.notice(a.Seal, time.Time{}) != nil
 	b.notice(b.Seal, time.Time{})
 	outcome := reconcile(a, b, origin)
@@ -198,6 +199,9 @@ func Update(stored, incoming *schemas.Conversation, origin *Origin) Outcome {
 	if outcome.Changed {
 		a.Late = a.doubtful() || b.doubtful()
 		a.seal()
+		a.store()
+	} else {
+		a.closeUnchanged()
 	}
 	return outcome
 }

@@ -74,8 +74,11 @@ func (s *Set) Scrub(c *schemas.Conversation) (removed int) {
 	if s.count == 0 {
 		return 0
 	}
-	defer thread.Amend(c)()
-	return s.search(c, true)
+	thread.Amend(c, func() bool {
+		removed = s.search(c, true)
+		return removed > 0
+	})
+	return removed
 }
 
 // MayBeIn is false if [Set.Scrub] would find nothing. It changes nothing, and so spares renewing the conversation's seal.
