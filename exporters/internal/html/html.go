@@ -20,6 +20,7 @@ import (
 	"github.com/pam/pam/internal/disk/spool"
 	passages "github.com/pam/pam/internal/query/index"
 	"github.com/pam/pam/internal/query/inspect"
+	"github.com/pam/pam/internal/query/selection"
 	"github.com/pam/pam/internal/query/viewer"
 	"github.com/pam/pam/internal/text/plain"
 	"github.com/pam/pam/schemas"
@@ -51,12 +52,11 @@ func write(ctx context.Context, job *target.Job, maxBytes int) (err error) {
 	pictures := &pictures{from: job.Bundle, to: blocks, numbers: map[string]int{"": 0}}
 	pasted := pastedTexts(job)
 	var listings []viewer.Listing
-	for c, err := range job.Conversations(ctx) {
+	for dialogue, err := range selection.MapConversations(ctx, job.Selection, viewer.NewDialogue) {
 		if err != nil {
 			return err
 		}
-		dialogue, err := viewer.NewDialogue(c, pictures.ref, pasted)
-		if err != nil {
+		if err := dialogue.ShowFiles(pictures.ref, pasted); err != nil {
 			return err
 		}
 		if err := add(blocks, "conversation", len(listings), dialogue); err != nil {
@@ -125,8 +125,10 @@ type blocks struct {
 	size, room int
 }
 
-// Inside a script element, only these can end it or hide its end.
-var scriptEnds = strings.NewReplacer("</", `<\/`, "<!", `<\u0021`)
+// escapeScriptEnds escapes all that can end a script element or hide its end.
+func escapeScriptEnds(text []byte) []byte {
+	return bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("</"), []byte(`<\/`)), []byte("<!"), []byte(`<\u0021`))
+}
 
 // add stores a value as the element with the id KIND-NUMBER.
 func add[T any](b *blocks, kind string, number int, value T) error {
@@ -135,7 +137,7 @@ func add[T any](b *blocks, kind string, number int, value T) error {
 		return err
 	}
 	var block bytes.Buffer
-	fmt.Fprintf(&block, "<script type=\"application/json\" id=\"%s-%d\">%s</script>\n", kind, number, scriptEnds.Replace(string(data)))
+	fmt.Fprintf(&block, "<script type=\"application/json\" id=\"%s-%d\">%s</script>\n", kind, number, escapeScriptEnds(data))
 	b.size += block.Len()
 	if b.size > b.room {
 		return fmt.Errorf("the page would pass %d MB, which is %w", b.room/1_000_000, target.ErrTooLarge)

@@ -42,14 +42,14 @@ func (s *Selection) chooseProject() error {
 		if conversation, err := s.Bundle.Conversation(entry); err == nil { // Conversations reports the error.
 			found[thread.Project(conversation)] = true
 		}
+		if s.Filter.Project != "" && found[s.Filter.Project] {
+			return nil
+		}
 	}
 	delete(found, "")
 	names := slices.Sorted(maps.Keys(found))
 	if s.Filter.Project == "" {
 		return &NoProjectError{names}
-	}
-	if found[s.Filter.Project] {
-		return nil
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return !strings.EqualFold(name, s.Filter.Project) })
 	if len(names) != 1 {

@@ -343,18 +343,33 @@ func (s *Selection) AdmitsEntries() func(schemas.IndexEntry) bool {
 // Conversations reads those that pass the filter, a few at a time, and yields them in
 // the order of the index. It removes the hidden copies of omitted memories from each.
 func (s *Selection) Conversations(ctx context.Context) iter.Seq2[*schemas.Conversation, error] {
-	return func(yield func(*schemas.Conversation, error) bool) {
+	return MapConversations(ctx, s, func(c *schemas.Conversation) *schemas.Conversation { return c })
+}
+
+// MapConversations yields what work makes of each of [Selection.Conversations]. Work must be safe for concurrent use.
+func MapConversations[R any](ctx context.Context, s *Selection, work func(*schemas.Conversation) R) iter.Seq2[R, error] {
+	type job struct {
+		scrubbed
+		result R
+	}
+	return func(yield func(R, error) bool) {
 		withheld, admits := s.Withheld(), s.AdmitsEntries()
 		entries := slices.DeleteFunc(slices.Clone(s.Store.Conversations), func(entry schemas.IndexEntry) bool { return !admits(entry) })
 		s.Counts = Counts{Withheld: withheld.Len(), Filtered: len(s.Store.Conversations) - len(entries)}
-		read := func(entry schemas.IndexEntry) (scrubbed, error) { return s.readScrubbed(entry, withheld) }
+		read := func(entry schemas.IndexEntry) (j job, err error) {
+			j.scrubbed, err = s.readScrubbed(entry, withheld)
+			if j.conversation != nil {
+				j.result = work(j.conversation)
+			}
+			return j, err
+		}
 		for c, err := range cores.InOrder(slices.Values(entries), read) {
 			if errors.Is(err, fs.ErrNotExist) || errors.Is(err, bundle.ErrOutside) {
 				s.Counts.Absent++
 				continue
 			}
 			if err = errors.Join(err, ctx.Err()); err != nil {
-				yield(nil, err)
+				yield(c.result, err)
 				return
 			}
 			if c.conversation == nil {
@@ -364,7 +379,7 @@ func (s *Selection) Conversations(ctx context.Context) iter.Seq2[*schemas.Conver
 			s.Counts.Sent++
 			s.Counts.Withheld += c.secrets
 			s.Counts.CopiesRemoved += c.copies
-			if !yield(c.conversation, nil) {
+			if !yield(c.result, nil) {
 				return
 			}
 		}

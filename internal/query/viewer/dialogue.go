@@ -50,14 +50,11 @@ type file struct {
 	Text string `json:"text,omitempty"`
 	// Download is what the page asks its source for, to save the file.
 	Download string `json:"download,omitempty"`
-	ref      string
+	attached schemas.Attachment
 }
 
-// NewDialogue sets out a conversation. Picture gives the name by which the page gets a file as an image, or "".
-// Pasted gives the text of a file, or "".
-func NewDialogue(
-	c *schemas.Conversation, picture func(schemas.Attachment) (string, error), pasted func(schemas.Attachment) string,
-) (Dialogue, error) {
+// NewDialogue sets out a conversation, with only the names of its files. It is safe for concurrent use.
+func NewDialogue(c *schemas.Conversation) Dialogue {
 	d := Dialogue{Listing: newListing(c), Model: c.Model, Instructions: c.SystemInstruction}
 	clock, documents := transcript.ClockOf(c), newDocuments()
 	for _, node := range transcript.Tree(c) {
@@ -71,30 +68,39 @@ func NewDialogue(
 			m.Calls = append(m.Calls, call{used.Name, input, used.Output})
 		}
 		for _, attached := range transcript.Files(node.Message) {
-			ref, err := picture(attached)
-			if err != nil {
-				return d, err
-			}
-			shown := file{Name: cmp.Or(attached.Name, attached.Type, "file"), Picture: ref, ref: attached.Ref}
-			if ref == "" && attached.Ref != "" {
-				shown.Text = strings.TrimRight(pasted(attached), " \t\r\n")
-			}
-			if shown.Text != "" && attached.Name == "" {
-				shown.Name = "Pasted text"
-			}
-			m.Files = append(m.Files, shown)
+			m.Files = append(m.Files, file{Name: cmp.Or(attached.Name, attached.Type, "file"), attached: attached})
 		}
 		d.Turns = append(d.Turns, m)
 	}
-	return d, nil
+	return d
+}
+
+// ShowFiles adds the attached files' content. Picture gives the name by which the page gets a file as an image, or "".
+// Pasted gives the text of a file, or "".
+func (d *Dialogue) ShowFiles(picture func(schemas.Attachment) (string, error), pasted func(schemas.Attachment) string) (err error) {
+	for _, m := range d.Turns {
+		for i := range m.Files {
+			shown := &m.Files[i]
+			if shown.Picture, err = picture(shown.attached); err != nil {
+				return err
+			}
+			if shown.Picture == "" && shown.attached.Ref != "" {
+				shown.Text = strings.TrimRight(pasted(shown.attached), " \t\r\n")
+			}
+			if shown.Text != "" && shown.attached.Name == "" {
+				shown.Name = "Pasted text"
+			}
+		}
+	}
+	return nil
 }
 
 // OfferDownloads links to each attached file that the page's source can send.
 func (d *Dialogue) OfferDownloads(canSend func(ref string) bool) {
 	for _, m := range d.Turns {
-		for i, attached := range m.Files {
-			if canSend(attached.ref) {
-				m.Files[i].Download = attached.ref
+		for i, shown := range m.Files {
+			if canSend(shown.attached.Ref) {
+				m.Files[i].Download = shown.attached.Ref
 			}
 		}
 	}

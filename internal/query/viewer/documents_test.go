@@ -42,8 +42,7 @@ func TestDocumentsHaveTheirTitles(t *testing.T) {
 	add("", "", `{"removed_markup":["<xaiArtifact title=\"c.md\">"]}`, prose("Here.\n\n**c.md**\n\nTwo"))
 	add("", "", "", code("sh"))
 
-	d, err := NewDialogue(c, nil, nil)
-	bt.Must(t, err)
+	d := NewDialogue(c)
 	var got []string
 	caption := regexp.MustCompile(`data-kind="(.*?)">(.*?)</figcaption>\n<div><(\w+)`)
 	for _, turn := range d.Turns {

@@ -41,7 +41,7 @@ func render(markdown string) string {
 	if renderer.Renderer().Render(&out, source, document) != nil {
 		return ""
 	}
-	return unmasker.Replace(out.String())
+	return unmask(out.String())
 }
 
 var harmless = regexp.MustCompile(`(?i)^(?:https?://|mailto:)`)

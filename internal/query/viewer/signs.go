@@ -32,6 +32,15 @@ var masker, unmasker = func() (*strings.Replacer, *strings.Replacer) {
 	return strings.NewReplacer(there...), strings.NewReplacer(back...)
 }()
 
+// unmask spares most texts the replacer, which is slow.
+func unmask(text string) string {
+	const standInsBegin = "\xef\xb7" // These are the first bytes of each.
+	if !strings.Contains(text, standInsBegin) {
+		return text
+	}
+	return unmasker.Replace(text)
+}
+
 func isStandIn(r rune) bool { return r >= firstStandIn && r <= lastStandIn }
 
 // mask returns Markdown in which the signs that are no markup are masked. Blocks of code need no such help.

@@ -154,7 +154,8 @@ func (s *Server) conversation(_ context.Context, view *storeView, in conversatio
 	}
 	picture := func(file schemas.Attachment) (string, error) { return pictureRef(view.Bundle, file), nil }
 	pasted := func(file schemas.Attachment) string { return index.FileText(view.Bundle, file.Ref) }
-	dialogue, err := viewer.NewDialogue(c, picture, pasted)
+	dialogue := viewer.NewDialogue(c)
+	err = dialogue.ShowFiles(picture, pasted)
 	dialogue.OfferDownloads(func(ref string) bool { return hasAsset(view.Bundle, ref) })
 	return dialogue, err
 }
