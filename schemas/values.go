@@ -1,6 +1,7 @@
 package schemas
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -25,9 +26,14 @@ func NewTimestamp(t time.Time) Timestamp {
 	return Timestamp(t.Format("2006-01-02T15:04:05.000000Z"))
 }
 
+var errAbsentTime = errors.New(`"" is not a date and time`)
+
 // Time returns the instant. Besides RFC 3339 it reads the common ISO 8601
 // forms, and takes a time without a zone as UTC.
 func (s Timestamp) Time() (time.Time, error) {
+	if s == "" { // Most of a memory's are absent, and each layout that fails makes an error.
+		return time.Time{}, errAbsentTime
+	}
 	if t, err := time.Parse(time.RFC3339, string(s)); err == nil {
 		return t, nil
 	}
@@ -54,9 +60,6 @@ func (s Timestamp) Compare(other Timestamp) int {
 }
 
 func (s Timestamp) orZero() time.Time {
-	if s == "" {
-		return time.Time{}
-	}
 	t, _ := s.Time()
 	return t
 }

@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/pam/pam/schemas"
 )
@@ -40,7 +41,7 @@ type position struct {
 
 // positions returns the position of each memory that follows another.
 func positions(memories []schemas.Memory) map[*schemas.Memory]position {
-	byID := ByID(memories)
+	byID := sync.OnceValue(func() map[string]*schemas.Memory { return ByID(memories) })
 	found := map[*schemas.Memory]position{}
 	var find func(m *schemas.Memory) position
 	find = func(m *schemas.Memory) position {
@@ -50,10 +51,10 @@ func positions(memories []schemas.Memory) map[*schemas.Memory]position {
 		}
 		for _, id := range Follows(m) {
 			found[m] = own // Two versions of a text may have the same sentences in opposite orders.
-			if byID[id] == nil {
+			if byID()[id] == nil {
 				continue
 			}
-			if before := find(byID[id]); before.offset >= own.offset {
+			if before := find(byID()[id]); before.offset >= own.offset {
 				own = position{before.first, before.offset + 1}
 			}
 			found[m] = own

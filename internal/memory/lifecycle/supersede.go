@@ -22,13 +22,18 @@ type history struct {
 }
 
 func newHistory(store *schemas.Store, changed func(*schemas.Memory)) *history {
-	h := &history{store, ByID(store.Memories), map[string][]string{}, changed}
+	return &history{store, ByID(store.Memories), replacersIn(store), changed}
+}
+
+// replacersIn returns, by a memory's id, the ids of those that a relation says supersede it.
+func replacersIn(store *schemas.Store) map[string][]string {
+	replacers := map[string][]string{}
 	for _, r := range store.Relations {
 		if r.Type == schemas.Supersedes {
-			h.replacers[r.To] = append(h.replacers[r.To], r.From)
+			replacers[r.To] = append(replacers[r.To], r.From)
 		}
 	}
-	return h
+	return replacers
 }
 
 // isSnapshot reports whether a memory of unknown date is known to have held at

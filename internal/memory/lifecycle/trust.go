@@ -5,6 +5,7 @@ package lifecycle
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pam/pam/internal/identity"
@@ -87,20 +88,21 @@ const unscored = 0.8
 func ByTrust(memories []schemas.Memory) []*schemas.Memory {
 	type ranked struct {
 		*schemas.Memory
-		said  time.Time
-		score float64
-		rank  standing
+		said   time.Time
+		score  float64
+		rank   standing
+		isGoal bool
 		// text orders equals that were imported, whose places depend on the order of the imports.
 		text, own string
 		// offset orders the sentences of one text, which all have the text of its first.
 		offset int
 		place  int
 	}
-	ranks, newest := make([]ranked, len(memories)), time.Time{}
+	ranks, newest := make([]*ranked, len(memories)), time.Time{}
 	inText := positions(memories)
 	for i := range memories {
 		m := &memories[i]
-		ranks[i] = ranked{Memory: m, score: unscored, rank: rankOf(m), place: i}
+		ranks[i] = &ranked{Memory: m, score: unscored, rank: rankOf(m), isGoal: m.Type == schemas.TypeGoal, place: i}
 		if madeHere(m) {
 			ranks[i].own = m.Content
 			ranks[i].text, ranks[i].offset = cmp.Or(inText[m].first, m).Content, inText[m].offset
@@ -116,11 +118,14 @@ func ByTrust(memories []schemas.Memory) []*schemas.Memory {
 		}
 	}
 	weekAgo := newest.AddDate(0, 0, -7)
-	pressing := func(r ranked) bool { return r.Type == schemas.TypeGoal && !r.said.IsZero() && !r.said.Before(weekAgo) }
-	slices.SortFunc(ranks, func(a, b ranked) int {
-		return cmp.Or(cmp.Compare(b.rank, a.rank), falseFirst(pressing(b), pressing(a)),
-			cmp.Compare(b.score, a.score), b.said.Compare(a.said), cmp.Compare(a.text, b.text), cmp.Compare(a.offset, b.offset),
-			cmp.Compare(a.own, b.own), cmp.Compare(a.place, b.place))
+	pressing := func(r *ranked) bool { return r.isGoal && !r.said.IsZero() && !r.said.Before(weekAgo) }
+	slices.SortFunc(ranks, func(a, b *ranked) int {
+		order := cmp.Or(cmp.Compare(b.rank, a.rank), falseFirst(pressing(b), pressing(a)),
+			cmp.Compare(b.score, a.score), b.said.Compare(a.said))
+		if order != 0 { // The texts lie all over the heap, and so are read only for a tie.
+			return order
+		}
+		return cmp.Or(strings.Compare(a.text, b.text), a.offset-b.offset, strings.Compare(a.own, b.own), a.place-b.place)
 	})
 	sorted := make([]*schemas.Memory, len(ranks))
 	for i, r := range ranks {
@@ -131,7 +136,7 @@ func ByTrust(memories []schemas.Memory) []*schemas.Memory {
 
 // Replaced returns a test of whether a store names a successor of a memory, whatever the memory's status says.
 func Replaced(store *schemas.Store) func(*schemas.Memory) bool {
-	return newHistory(store, nil).namedAsReplaced
+	return (&history{replacers: replacersIn(store)}).namedAsReplaced
 }
 
 // Outdated returns the memories of a store that are not true at a time, each with the reason.

@@ -57,7 +57,7 @@ func contradict(a, b *entry) {
 	if a.follows(b) {
 		a, b = b, a
 	}
-	if b.follows(a) && b.finding.Kind != Outdated {
+	if b.follows(a) && (!b.found() || b.finding.Kind != Outdated) {
 		a.mark(Contradiction, contradicted, b)
 	}
 }
@@ -88,7 +88,8 @@ func findDuplicates(entries []*entry) {
 // Repeats reports whether a memory says nothing that another does not, whatever the status of each.
 func Repeats(m, other *schemas.Memory) bool {
 	var reader timely.Reader
-	a, b := &entry{Reading: reader.Read(m.Content, time.Time{})}, &entry{Reading: reader.Read(other.Content, time.Time{})}
+	a := &entry{Reading: new(reader.Read(m.Content, time.Time{}))}
+	b := &entry{Reading: new(reader.Read(other.Content, time.Time{}))}
 	return a.Wording != "" && (a.fact() == b.fact() || a.Wording == b.Opening)
 }
 

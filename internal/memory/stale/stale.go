@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"slices"
 	"time"
+	"unique"
 
 	"github.com/pam/pam/internal/cores"
 	"github.com/pam/pam/internal/jsonedit"
@@ -38,7 +39,7 @@ type Finding struct {
 
 // An entry is a current memory with what its words say.
 type entry struct {
-	timely.Reading
+	*timely.Reading
 	memory *schemas.Memory
 	place  int // In the store.
 	// said is when it was last stated, and zero where that is not known. Vouched includes the person's rewording.
@@ -46,11 +47,11 @@ type entry struct {
 	scope         scope
 	// who is the name or else the role of whom it is about, and "" for the owner.
 	who     string
-	finding Finding
+	finding *Finding
 }
 
-// A scope holds the memories that can bear on each other.
-type scope struct{ project, subject string }
+// A scope holds the memories that can bear on each other: those of one project and subject.
+type scope = unique.Handle[[2]string]
 
 // Find returns at most one finding for each current memory, in the order of the store.
 func Find(store *schemas.Store, now time.Time) []Finding {
@@ -64,7 +65,7 @@ func Find(store *schemas.Store, now time.Time) []Finding {
 	var findings []Finding
 	for _, e := range entries {
 		if e.found() {
-			findings = append(findings, e.finding)
+			findings = append(findings, *e.finding)
 		}
 	}
 	return findings
@@ -76,7 +77,7 @@ type saying struct {
 	at   time.Time
 }
 
-var readings memo.Table[saying, timely.Reading]
+var readings memo.Table[saying, *timely.Reading]
 
 func read(store *schemas.Store, now time.Time) []*entry {
 	untrue, oneOffs := lifecycle.Outdated(store, now), lifecycle.OneOffs(store)
@@ -86,7 +87,7 @@ func read(store *schemas.Store, now time.Time) []*entry {
 		if untrue[m] != "" || oneOffs[m] != "" || m.CustomType == lifecycle.ForgetRequestType || IsPast(m) {
 			continue
 		}
-		e.memory, e.said, e.scope = m, lifecycle.SaidAt(m), scope{m.Metadata.Project, m.Metadata.Subject}
+		e.memory, e.said, e.scope = m, lifecycle.SaidAt(m), unique.Make([2]string{m.Metadata.Project, m.Metadata.Subject})
 		e.place, e.vouched = i, e.said
 		if edited, err := m.Metadata.Verdicts.Text.Time(); err == nil && edited.After(e.said) {
 			e.vouched = edited
@@ -97,7 +98,12 @@ func read(store *schemas.Store, now time.Time) []*entry {
 		var reader timely.Reader
 		for _, e := range entries[start:end] {
 			text := e.memory.Content
-			e.Reading = readings.Do(saying{text, e.vouched}, func() timely.Reading { return reader.Read(text, e.vouched) })
+			read := func() *timely.Reading { return new(reader.Read(text, e.vouched)) }
+			if memo.Overflow(len(entries)) { // A reading is as large as its memory, so a part of them is not worth the room.
+				e.Reading = read()
+			} else {
+				e.Reading = readings.Do(saying{text, e.vouched}, read)
+			}
 		}
 	})
 	identify(entries)
@@ -132,7 +138,7 @@ func identify(entries []*entry) {
 	}
 }
 
-func (e *entry) found() bool { return e.finding.Kind != "" }
+func (e *entry) found() bool { return e.finding != nil }
 
 // follows reports whether the entry is known to be later than another.
 func (e *entry) follows(other *entry) bool {
@@ -145,7 +151,7 @@ func (e *entry) mark(kind Kind, reason string, by *entry) {
 	if e.found() || overruled || lifecycle.Upheld(e.memory) {
 		return
 	}
-	e.finding = Finding{Memory: e.memory, Kind: kind, Reason: reason}
+	e.finding = &Finding{Memory: e.memory, Kind: kind, Reason: reason}
 	if by != nil {
 		e.finding.By = by.memory
 	}

@@ -63,19 +63,23 @@ const Repeated = "said by another memory too"
 // the first, which the caller makes the most trusted. A project need not repeat what holds everywhere.
 func Repeats(memories []*schemas.Memory) func(*schemas.Memory) string {
 	type statement struct{ project, subject, text string }
-	first, statements := map[statement]*schemas.Memory{}, map[*schemas.Memory]statement{}
-	for _, m := range slices.Backward(memories) {
-		statements[m] = statement{m.Metadata.Project, m.Metadata.Subject, identity.TextKey(m.Content)}
-		first[statements[m]] = m
-	}
-	return func(m *schemas.Memory) string {
-		general := statements[m]
-		general.project = ""
-		if first[statements[m]] != m || m.Metadata.Project != "" && first[general] != nil {
-			return Repeated
+	said, repeats := make(map[statement]bool, len(memories)), map[*schemas.Memory]string{}
+	inProjects := map[*schemas.Memory]statement{}
+	for _, m := range memories {
+		s := statement{m.Metadata.Project, m.Metadata.Subject, identity.TextKey(m.Content)}
+		if said[s] {
+			repeats[m] = Repeated
+		} else if s.project != "" {
+			inProjects[m] = s
 		}
-		return ""
+		said[s] = true
 	}
+	for m, s := range inProjects {
+		if said[statement{"", s.subject, s.text}] {
+			repeats[m] = Repeated
+		}
+	}
+	return func(m *schemas.Memory) string { return repeats[m] }
 }
 
 // SecretCopies finds the secrets in a conversation's memory-tool calls and

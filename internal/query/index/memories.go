@@ -50,9 +50,10 @@ func (t *memoryTable) follow(store *schemas.Store) {
 		}
 		row, text := t.rows[m.ID], memoryText{m.Content, m.Summary, m.Metadata.Subject}
 		if row == nil || row.text != text {
-			row = &memoryRow{id: m.ID, text: text}
+			row = new(memoryRow)
 			added = append(added, row)
 		}
+		row.id, row.text = m.ID, text // Equal strings of the last store would keep their room.
 		rows[m.ID] = row
 	}
 	t.keepOnly(rows)
@@ -85,11 +86,14 @@ func (t *memoryTable) add(rows []*memoryRow) {
 	if t.holders == nil {
 		t.holders = map[string][]*memoryRow{}
 	}
-	for i, its := range cores.Map(rows, (*memoryRow).terms) {
-		rows[i].length = max(len(its), 1)
-		t.length += rows[i].length
-		for _, term := range its {
-			t.holders[term] = append(t.holders[term], rows[i])
+	const batchSize = 4096 // The terms of all would take more room than the table.
+	for batch := range slices.Chunk(rows, batchSize) {
+		for i, its := range cores.Map(batch, (*memoryRow).terms) {
+			batch[i].length = max(len(its), 1)
+			t.length += batch[i].length
+			for _, term := range its {
+				t.holders[term] = append(t.holders[term], batch[i])
+			}
 		}
 	}
 }

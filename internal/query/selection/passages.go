@@ -31,6 +31,10 @@ type passage struct {
 // JoinSentences makes one memory of a sentence and those that refer back to it, such as "He is an architect".
 // It comes last, so that each sentence has been judged by itself. The bundle keeps them apart.
 func (s *Selection) JoinSentences() {
+	follows := func(m *schemas.Memory) bool { return m.Metadata.Extra[lifecycle.FollowsKey] != nil }
+	if !slices.ContainsFunc(s.Memories, follows) {
+		return
+	}
 	j := joiner{stored: lifecycle.ByID(s.Store.Memories), leaving: map[string]*schemas.Memory{}, passages: map[string]*passage{},
 		dangling: map[string]string{}, findings: s.Stale}
 	for _, m := range s.Memories {
@@ -38,7 +42,7 @@ func (s *Selection) JoinSentences() {
 	}
 	j.selected = s.Memories
 	for _, m := range s.Memories {
-		if m.Metadata.Extra[lifecycle.FollowsKey] != nil {
+		if follows(m) {
 			j.place(m.ID)
 		}
 	}

@@ -182,7 +182,7 @@ func passesLuhn(number string) bool {
 }
 
 // In reports whether text holds a secret.
-func In(text string) bool { return len(find(unstyle(text))) > 0 }
+func In(text string) bool { return text != "" && len(find(unstyle(text))) > 0 }
 
 // Values returns the secrets in a text.
 func Values(text string) (values []string) {
