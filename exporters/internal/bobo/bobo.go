@@ -82,7 +82,11 @@ func (p *plan) writeJSON() {
 		p.job.Print(opening + `  "` + name + `": [`)
 		separator := "\n    "
 		for _, r := range p.records[name] {
-			p.job.Print(separator + string(r.row.JSON()))
+			text := r.packed
+			if text == nil {
+				text = r.row.JSON()
+			}
+			p.job.Print(separator + string(text))
 			separator = ",\n    "
 		}
 		opening = "\n  ],\n"
@@ -115,7 +119,7 @@ func (p *plan) writeScript() {
 		write(attempt(assumed.insert(users, named), "undefined_table THEN NULL; WHEN undefined_column", assumed.insert(users, bare)))
 	}
 	seen := map[string]bool{}
-	for _, r := range p.records[entries] {
+	for r := range p.each(entries) {
 		if id := r.row.Text("thread_id"); id != "" && !seen[id] {
 			seen[id] = true
 			var thread bobo.Row
@@ -126,7 +130,7 @@ func (p *plan) writeScript() {
 		}
 	}
 	for _, name := range writingOrder {
-		for _, r := range p.records[name] {
+		for r := range p.each(name) {
 			for _, statement := range p.statements(r) {
 				write(statement)
 			}

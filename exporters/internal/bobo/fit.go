@@ -126,13 +126,8 @@ func (p *plan) fitValue(c *column, row *bobo.Row, key string) {
 		}
 		p.changed("%s %s written as %s", plain.Line(key), plain.Quote(was), now)
 	}
-	switch value, isNumber := row.Float(key); {
-	case isNumber && c.low != nil && value < *c.low:
-		row.SetFloat(key, *c.low)
-		p.changed("%s raised to %v, the least allowed", plain.Line(key), *c.low)
-	case isNumber && c.high != nil && value > *c.high:
-		row.SetFloat(key, *c.high)
-		p.changed("%s lowered to %v, the most allowed", plain.Line(key), *c.high)
+	if c.low != nil || c.high != nil {
+		p.fitRange(c, row, key)
 	}
 	if c.kind != "" && !strings.HasSuffix(c.kind, "uuid") {
 		return
@@ -148,6 +143,17 @@ func (p *plan) fitValue(c *column, row *bobo.Row, key string) {
 			row.SetNull(key)
 			p.changed("%s cleared of what is no UUID", key)
 		}
+	}
+}
+
+func (p *plan) fitRange(c *column, row *bobo.Row, key string) {
+	switch value, isNumber := row.Float(key); {
+	case isNumber && c.low != nil && value < *c.low:
+		row.SetFloat(key, *c.low)
+		p.changed("%s raised to %v, the least allowed", plain.Line(key), *c.low)
+	case isNumber && c.high != nil && value > *c.high:
+		row.SetFloat(key, *c.high)
+		p.changed("%s lowered to %v, the most allowed", plain.Line(key), *c.high)
 	}
 }
 

@@ -37,7 +37,7 @@ func (p *plan) noteEntries() {
 	var renewed, doomed, deleted, unsearchable int
 	var crowded []string
 	sizes := map[group]int{}
-	for _, r := range p.records[entries] {
+	for r := range p.each(entries) {
 		if relevance, known := r.row.Float("relevance_score"); known && relevance < bobo.PromptFloor {
 			continue
 		}

@@ -3,10 +3,12 @@ package bobo
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
 	"github.com/pam/pam/exporters/internal/target"
+	"github.com/pam/pam/internal/jsonedit"
 	"github.com/pam/pam/internal/platform/bobo"
 	"github.com/pam/pam/internal/query/vectors"
 	"github.com/pam/pam/internal/text/plain"
@@ -51,6 +53,8 @@ type record struct {
 	table    string
 	row      bobo.Row
 	memories []*schemas.Memory
+	// packed is the JSON of a finished entry for a file. It takes the place of the row, which needs twice the room.
+	packed []byte
 	// texts are the columns of a profile or a project that memories fill.
 	texts []text
 	// oddVector marks an embedding of a size that the target may not take.
@@ -93,12 +97,33 @@ func (p *plan) build(present []string) error {
 			}
 		}
 	}
-	for _, name := range writingOrder {
+	for _, name := range []string{projects, profiles} {
 		for _, r := range p.records[name] {
 			p.fit(name, &r.row)
 		}
 	}
 	return nil
+}
+
+// unpacked returns the record with its row. That is a copy if it was packed.
+func (r *record) unpacked() *record {
+	if r.packed == nil {
+		return r
+	}
+	whole := *r
+	whole.row.Object, _ = jsonedit.Parse(r.packed) // It was an object a moment ago.
+	return &whole
+}
+
+// each yields the records of a table, with their rows.
+func (p *plan) each(name string) iter.Seq[*record] {
+	return func(yield func(*record) bool) {
+		for _, r := range p.records[name] {
+			if !yield(r.unpacked()) {
+				return
+			}
+		}
+	}
 }
 
 // settleUser finds a user for the rows that name none.
@@ -172,7 +197,12 @@ func (p *plan) addEntry(m *schemas.Memory, vector *schemas.Embedding) {
 		}
 	}
 	p.embed(r, vector)
-	r.row.Object = slices.Clone(r.row.Object) // Growing has left it with twice the room that it needs.
+	p.fit(entries, &r.row)
+	if p.live {
+		r.row.Object = slices.Clone(r.row.Object) // Growing has left it with twice the room that it needs.
+	} else {
+		r.packed, r.row = r.row.JSON(), bobo.Row{}
+	}
 	p.records[entries] = append(p.records[entries], r)
 }
 
@@ -211,7 +241,8 @@ func (p *plan) embed(r *record, e *schemas.Embedding) {
 func (p *plan) omitDuplicates() {
 	seen := map[[3]string]bool{}
 	p.records[entries] = slices.DeleteFunc(p.records[entries], func(r *record) bool {
-		key := [3]string{r.row.Text("user_id"), r.row.Text("category"), strings.ToLower(strings.Trim(r.row.Text("content"), " "))}
+		row := r.unpacked().row
+		key := [3]string{row.Text("user_id"), row.Text("category"), strings.ToLower(strings.Trim(row.Text("content"), " "))}
 		repeated := seen[key]
 		seen[key] = true
 		if repeated {
@@ -225,7 +256,7 @@ func (p *plan) omitDuplicates() {
 func (p *plan) referenced(key string) []string {
 	var values []string
 	for _, name := range writingOrder {
-		for _, r := range p.records[name] {
+		for r := range p.each(name) {
 			if r.row.Has(key) {
 				values = append(values, r.row.Text(key))
 			}

@@ -125,6 +125,9 @@ func (p *plan) owners(m *schemas.Memory) []string {
 
 // retirements take entries out of the prompt, which looks only at relevance. The weekly job then deletes them.
 func (p *plan) retirements() (list []withdrawal) {
+	if len(p.retired) == 0 {
+		return nil
+	}
 	t, inUse := p.tables[entries], p.entriesInUse()
 	for _, m := range p.retired {
 		ids := p.entryIDs(m)
@@ -158,7 +161,7 @@ func (p *plan) retirements() (list []withdrawal) {
 
 func (p *plan) entriesInUse() map[string]bool {
 	ids := map[string]bool{}
-	for _, r := range p.records[entries] {
+	for r := range p.each(entries) {
 		if p.retirement(r.memories[0]) == "" {
 			ids[strings.ToLower(r.row.Text("id"))] = true
 		}
@@ -190,7 +193,7 @@ func (p *plan) purges() []withdrawal {
 	list := []withdrawal{{statement: strings.TrimSpace(recipes)}}
 	if len(own) > 0 {
 		var kept []string
-		for _, r := range p.records[entries] {
+		for r := range p.each(entries) {
 			kept = append(kept, r.row.Text("id"))
 		}
 		byText := keyIn("''", "content", own)
