@@ -135,7 +135,15 @@ func Export(ctx context.Context, b *bundle.Bundle, name string, options Options)
 	keepsRecords := t.KeepsRecords || slices.Contains(t.RecordForms, options.Form)
 	filter := options.filter()
 	filter.OneProject, filter.Unguessed = t.OneProject, t.Unguessed
-	selected, err := selection.For(b, filter, options.Now, selection.Receiver{
+	read := selection.StoreOf
+	if t.Files || options.Narrow != nil { // A copy is made of the memories themselves, and the caller may change those that it is shown.
+		read = (*bundle.Bundle).Store
+	}
+	store, err := read(b)
+	if err != nil {
+		return nil, err
+	}
+	selected, err := selection.For(b, store, filter, options.Now, selection.Receiver{
 		Platform: t.Name, KeepsRecords: keepsRecords, IsPerson: t.ForPerson, OnlyConversations: t.OnlyConversations,
 		ShowsDates: t.ShowsDates, TakesOutdated: options.KeepOutdated,
 	})

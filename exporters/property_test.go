@@ -2,13 +2,16 @@ package exporters_test
 
 import (
 	"fmt"
+	"io"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
 
 	"github.com/pam/pam/exporters"
+	"github.com/pam/pam/internal/query/selection"
 	bt "github.com/pam/pam/internal/testkit/bundletest"
 	"github.com/pam/pam/schemas"
 )
@@ -97,6 +100,30 @@ func TestNoOutputPassesItsLimitOrHoldsAnExcludedMemory(t *testing.T) {
 				case holds == omitted && target.Name != "openwebui":
 					t.Fatalf("%s: %s is in the output: %t, and reported as left out: %t", target.Name, id, holds, omitted)
 				}
+			}
+		}
+	}
+}
+
+func TestNoTargetChangesAStoreThatOthersRead(t *testing.T) {
+	contents, _ := randomBundle(rand.New(rand.NewPCG(6, 2)))
+	b := contents.Open(t).Bundle
+	defer selection.Share(b)()
+	shared, err := selection.StoreOf(b)
+	bt.Must(t, err)
+	original, err := b.Store()
+	bt.Must(t, err)
+	scribble := func(sent []*schemas.Memory) []*schemas.Memory {
+		sent[0].Summary = "A caller's own change"
+		return sent
+	}
+	for _, target := range exporters.Targets() {
+		for _, options := range []exporters.Options{{}, {Narrow: scribble}} {
+			options.Out, options.Dest, options.Project = io.Discard, bt.Draft(t), "Client"
+			_, err := exporters.Export(t.Context(), b, target.Name, options)
+			bt.Must(t, err)
+			if !reflect.DeepEqual(shared, original) {
+				t.Fatalf("%s has changed the store", target.Name)
 			}
 		}
 	}

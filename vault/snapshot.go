@@ -38,6 +38,8 @@ type reading struct {
 	users  atomic.Int32
 	index  *sharedIndex
 	now    func() time.Time
+	// unshare lets go of the decoded store.
+	unshare func()
 	// selections are kept for the next recall.
 	selections recall.State
 	// These are worked out when they are first needed.
@@ -47,7 +49,7 @@ type reading struct {
 }
 
 func newSnapshot(b *bundle.Bundle, owner io.Closer, index *sharedIndex, now func() time.Time) *Snapshot {
-	r := &reading{bundle: b, owner: owner, index: index.share(), now: now, selections: recall.State{Bundle: b}}
+	r := &reading{bundle: b, owner: owner, index: index.share(), now: now, unshare: selection.Share(b), selections: recall.State{Bundle: b}}
 	r.view = sync.OnceValues(func() (*inspect.View, error) { return inspect.Open(b, now()) })
 	r.state = sync.OnceValues(func() (storeState, error) { return readState(b) })
 	r.version = sync.OnceValues(func() (string, error) { return readVersion(b) })
@@ -63,6 +65,7 @@ func (r *reading) share() *Snapshot {
 func (s *Snapshot) Close() {
 	s.closed.Do(func() {
 		if s.users.Add(-1) == 0 {
+			s.unshare()
 			s.index.release()
 			_ = s.owner.Close() // It was only read.
 		}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -268,6 +269,22 @@ func TestASnapshotStaysAndTheNextIsRenewed(t *testing.T) {
 			t.Errorf("%s: an edit on an older state: %v", name, err)
 		}
 		update(t, v, func(tx *vault.Tx) error { return tx.Require(fresh.Version()) })
+	}
+}
+
+func TestCallersWhoComeTogetherShareOneReading(t *testing.T) {
+	v, _ := sample(t)
+	snapshots := make([]*vault.Snapshot, 8)
+	var callers sync.WaitGroup
+	for i := range snapshots {
+		callers.Go(func() { snapshots[i] = must(v.Snapshot()) })
+	}
+	callers.Wait()
+	for _, s := range snapshots {
+		if s.Bundle() != snapshots[0].Bundle() {
+			t.Error("the bundle was opened twice")
+		}
+		s.Close()
 	}
 }
 

@@ -31,7 +31,9 @@ func browse(t testing.TB, page string) *browser.Tab {
 
 func export(t testing.TB, b *bundle.Bundle, maxBytes int) (string, error) {
 	t.Helper()
-	selected, err := selection.For(b, selection.Filter{}, time.Now(), selection.Receiver{KeepsRecords: true, IsPerson: true})
+	store, err := b.Store()
+	bt.Must(t, err)
+	selected, err := selection.Select(b, store, selection.Filter{}, time.Now(), true)
 	bt.Must(t, err)
 	var page strings.Builder
 	err = write(t.Context(), &target.Job{Selection: selected, Out: &page}, maxBytes)

@@ -22,8 +22,10 @@ import (
 
 func export(t *testing.T, contents bundletest.Contents) *bundle.Bundle {
 	t.Helper()
-	person := selection.Receiver{KeepsRecords: true, IsPerson: true}
-	selected, err := selection.For(contents.Open(t).Bundle, selection.Filter{}, time.Now(), person)
+	b := contents.Open(t).Bundle
+	store, err := b.Store()
+	bundletest.Must(t, err)
+	selected, err := selection.Select(b, store, selection.Filter{}, time.Now(), true)
 	bundletest.Must(t, err)
 	dest := bundletest.Draft(t)
 	bundletest.Must(t, write(t.Context(), &target.Job{Selection: selected, Dest: dest}))

@@ -79,8 +79,10 @@ func TestThinkingIsFoldedAndAStandInDateLeftOut(t *testing.T) {
 	c := bundletest.Conversation("c", "user: Why?", "assistant: See\n</details>", "tool: 42", "assistant: Because.")
 	c.Messages[1].IsThought, c.Temporal.CreatedAt = true, thread.UnknownTime
 	contents := bundletest.Contents{Conversations: []*schemas.Conversation{c, bundletest.Conversation("blank", "system: Be brief.")}}
-	person := selection.Receiver{KeepsRecords: true, IsPerson: true}
-	selected, err := selection.For(contents.Open(t).Bundle, selection.Filter{}, time.Now(), person)
+	b := contents.Open(t).Bundle
+	store, err := b.Store()
+	bundletest.Must(t, err)
+	selected, err := selection.Select(b, store, selection.Filter{}, time.Now(), true)
 	bundletest.Must(t, err)
 	var out bytes.Buffer
 	bundletest.Must(t, write(t.Context(), &target.Job{Selection: selected, Out: &out}))

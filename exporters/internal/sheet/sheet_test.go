@@ -27,8 +27,10 @@ func TestNoCellIsAFormulaWithAnySeparator(t *testing.T) {
 	for i := range 2000 {
 		contents.Memories = append(contents.Memories, bundletest.Memory(text()+strconv.Itoa(i), text(), bundletest.Project(text())))
 	}
-	person := selection.Receiver{KeepsRecords: true, IsPerson: true}
-	selected, err := selection.For(contents.Open(t).Bundle, selection.Filter{}, time.Now(), person)
+	b := contents.Open(t).Bundle
+	store, err := b.Store()
+	bundletest.Must(t, err)
+	selected, err := selection.Select(b, store, selection.Filter{}, time.Now(), true)
 	bundletest.Must(t, err)
 	var out bytes.Buffer
 	bundletest.Must(t, write(t.Context(), &target.Job{Selection: selected, Out: &out}))

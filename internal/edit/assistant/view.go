@@ -52,7 +52,7 @@ func Open(b *bundle.Bundle, store *schemas.Store, name string, filter selection.
 
 func leavingTexts(b *bundle.Bundle, store *schemas.Store, filter selection.Filter, now time.Time) (map[string]string, error) {
 	filter.Project, filter.AllProjects = "", true // The assistant's project may have no memory yet.
-	selected, err := selection.ForStore(b, store, filter, now, selection.Receiver{ShowsDates: true})
+	selected, err := selection.For(b, store, filter, now, selection.Receiver{ShowsDates: true})
 	if err != nil {
 		return nil, err
 	}

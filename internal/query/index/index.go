@@ -11,6 +11,7 @@ import (
 	"errors"
 	"sync"
 	"time"
+	"weak"
 
 	"github.com/pam/pam/bundle"
 	"github.com/pam/pam/schemas"
@@ -44,11 +45,14 @@ type Index struct {
 	dataVersion int64
 	view        *view
 
-	// The passages were last in step with this state, at this time.
+	// bundle and store are the state that is being followed, and are nil after [Index.Release].
 	bundle   *bundle.Bundle
 	store    *schemas.Store
-	followed time.Time
 	progress func(done, total int64)
+	// The passages were last in step with this state, at this time.
+	lastBundle weak.Pointer[bundle.Bundle]
+	lastStore  weak.Pointer[schemas.Store]
+	followed   time.Time
 }
 
 // handEditDelay is how long, for each source, a hand edit may go unnoticed while the store stays the same.
@@ -60,20 +64,28 @@ const handEditDelay = 250 * time.Microsecond
 func (x *Index) Follow(ctx context.Context, b *bundle.Bundle, store *schemas.Store, options Options) error {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	x.memories.follow(store)
+	x.bundle, x.store, x.progress = b, store, options.Progress
 	if options.MemoriesOnly {
 		return ctx.Err()
 	}
-	if x.bundle != b || x.store != store || time.Since(x.followed) >= time.Duration(len(x.sources))*handEditDelay {
+	isOther := x.lastBundle.Value() != b
+	if isOther || x.lastStore.Value() != store || time.Since(x.followed) >= time.Duration(len(x.sources))*handEditDelay {
 		x.followed = time.Time{}
 	}
-	if x.bundle != b && !hasFiles(b) {
+	if isOther && !hasFiles(b) {
 		for _, s := range x.sources {
 			s.stamp = "" // Only reading them tells which members of a zip have changed.
 		}
 	}
-	x.bundle, x.store, x.progress = b, store, options.Progress
+	x.lastBundle, x.lastStore = weak.Make(b), weak.Make(store)
 	return x.withPassages(ctx, func() error { return nil })
+}
+
+// Release ends the queries until the next [Index.Follow], so that a state need not stay in memory while a later one is read.
+func (x *Index) Release() {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.bundle, x.store, x.progress = nil, nil, nil
 }
 
 // mostAttempts allows for a cache that other processes change between our finding the damage and discarding it.

@@ -197,5 +197,8 @@ func BM25(count, length float64) float64 {
 func (x *Index) Memories(ctx context.Context, terms []string) (map[string]float64, error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
+	if x.store != nil {
+		x.memories.follow(x.store)
+	}
 	return x.memories.scores(terms), ctx.Err()
 }

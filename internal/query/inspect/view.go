@@ -41,7 +41,7 @@ type View struct {
 
 // Open reads a bundle's store, and settles which memories hold at a time.
 func Open(b *bundle.Bundle, now time.Time) (*View, error) {
-	store, err := b.Store()
+	store, err := selection.StoreOf(b)
 	if err != nil {
 		return nil, err
 	}

@@ -98,6 +98,7 @@ func (f *Finder) Recall(ctx context.Context, state *State, question string, opti
 
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	defer f.Index.Release()
 	following := index.Options{MemoriesOnly: r.options.MemoriesOnly, Progress: options.Progress}
 	if err := f.Index.Follow(ctx, state.Bundle, state.store, following); err != nil {
 		return nil, err

@@ -55,7 +55,7 @@ func (s *State) scope(o Options) (*scope, error) {
 		return kept, nil
 	}
 	if s.store == nil {
-		store, err := s.Bundle.Store()
+		store, err := selection.StoreOf(s.Bundle)
 		if err != nil {
 			return nil, err
 		}
@@ -63,7 +63,7 @@ func (s *State) scope(o Options) (*scope, error) {
 		s.store = catalog.WithoutPurged(selection.Prepared(store, isDocument, o.Now))
 	}
 	to := selection.Receiver{ShowsDates: true, TakesOutdated: o.KeepOutdated}
-	selected, err := selection.ForStore(s.Bundle, s.store, filter, o.Now, to)
+	selected, err := selection.For(s.Bundle, s.store, filter, o.Now, to)
 	if err != nil {
 		return nil, err
 	}

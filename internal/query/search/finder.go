@@ -80,7 +80,7 @@ func (f *Finder) Indexed() bool { return f.indexed.Load() }
 // Close releases the index.
 func (f *Finder) Close() { f.index.Close() }
 
-// follow brings the index in step with a view. The caller holds f.mu.
+// follow brings the index in step with a view. The caller holds f.mu, and releases the index afterwards.
 func (f *Finder) follow(ctx context.Context, view *inspect.View) error {
 	f.index.NoCache = f.NoCache
 	progress := func(done, total int64) { f.Progress(Indexing, done, total) }
@@ -93,6 +93,7 @@ func (f *Finder) follow(ctx context.Context, view *inspect.View) error {
 func (f *Finder) Projects(ctx context.Context, view *inspect.View) (map[string]string, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	defer f.index.Release()
 	if err := f.follow(ctx, view); err != nil {
 		return nil, err
 	}
@@ -146,6 +147,7 @@ func (f *Finder) candidates(ctx context.Context, view *inspect.View, text string
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	defer f.index.Release()
 	if err := f.follow(ctx, view); err != nil {
 		return nil, err
 	}

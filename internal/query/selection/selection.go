@@ -79,17 +79,8 @@ type Receiver struct {
 	TakesOutdated bool
 }
 
-// For applies every rule that holds for a receiver.
-func For(b *bundle.Bundle, filter Filter, now time.Time, to Receiver) (*Selection, error) {
-	store, err := b.Store()
-	if err != nil {
-		return nil, err
-	}
-	return ForStore(b, store, filter, now, to)
-}
-
-// ForStore is [For] with a store that has been read already, and which it leaves as it is.
-func ForStore(b *bundle.Bundle, store *schemas.Store, filter Filter, now time.Time, to Receiver) (*Selection, error) {
+// For applies every rule that holds for a receiver to a bundle's store, which it leaves as it is.
+func For(b *bundle.Bundle, store *schemas.Store, filter Filter, now time.Time, to Receiver) (*Selection, error) {
 	s, err := Select(b, store, filter, now, to.KeepsRecords)
 	if err != nil {
 		return nil, err

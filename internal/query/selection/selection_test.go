@@ -12,12 +12,17 @@ import (
 	"github.com/pam/pam/schemas"
 )
 
-func choose(t *testing.T, contents bt.Contents, filter selection.Filter, keepRecords bool) (*selection.Selection, []string) {
+func selectFrom(t *testing.T, contents bt.Contents, filter selection.Filter, keepRecords bool) (*selection.Selection, error) {
 	t.Helper()
 	b := contents.Open(t).Bundle
 	store, err := b.Store()
 	bt.Must(t, err)
-	s, err := selection.Select(b, store, filter, time.Now(), keepRecords)
+	return selection.Select(b, store, filter, time.Now(), keepRecords)
+}
+
+func choose(t *testing.T, contents bt.Contents, filter selection.Filter, keepRecords bool) (*selection.Selection, []string) {
+	t.Helper()
+	s, err := selectFrom(t, contents, filter, keepRecords)
 	bt.Must(t, err)
 	var ids []string
 	for _, m := range s.Memories {
@@ -67,7 +72,7 @@ func TestWhatLeaves(t *testing.T) {
 			t.Errorf("%s: got %q and %d omitted, want %q", name, ids, len(s.Omitted), c.want)
 		}
 	}
-	if _, err := selection.For(contents.Open(t).Bundle, selection.Filter{Project: "Apiry"}, time.Now(), selection.Receiver{}); err == nil ||
+	if _, err := selectFrom(t, contents, selection.Filter{Project: "Apiry"}, false); err == nil ||
 		!strings.Contains(err.Error(), `"Apiary"`) {
 		t.Errorf("a misspelt project gave %v", err)
 	}
@@ -129,7 +134,7 @@ func TestLabelsGiveNothingAway(t *testing.T) {
 	if _, ids := choose(t, contents, selection.Filter{}, true); len(ids) > 0 {
 		t.Errorf("%q left", ids)
 	}
-	_, err := selection.For(contents.Open(t).Bundle, selection.Filter{Project: "Typo"}, time.Now(), selection.Receiver{})
+	_, err := selectFrom(t, contents, selection.Filter{Project: "Typo"}, false)
 	if err == nil || strings.Contains(err.Error(), "Divorce") || strings.Contains(err.Error(), key) {
 		t.Errorf("a wrong project gave: %v", err)
 	}
@@ -151,7 +156,7 @@ func TestWhatIsLeftOutTakesItsTwinsAndHiddenCopies(t *testing.T) {
 		}
 	}
 	for _, filter := range []selection.Filter{{Not: []string{"bees"}}, {Not: []string{"wasp"}}, {Without: []string{"helth"}}} {
-		if _, err := selection.For(contents.Open(t).Bundle, filter, time.Now(), selection.Receiver{}); err == nil {
+		if _, err := selectFrom(t, contents, filter, false); err == nil {
 			t.Errorf("%+v was accepted", filter)
 		}
 	}
@@ -167,7 +172,7 @@ func TestSelectingLeavesTheStoreAsItIs(t *testing.T) {
 	bt.Must(t, err)
 
 	filter := selection.Filter{Unguessed: func(m *schemas.Memory) bool { return m.ID == "file" }}
-	s, err := selection.ForStore(b, store, filter, time.Now(), selection.Receiver{})
+	s, err := selection.For(b, store, filter, time.Now(), selection.Receiver{})
 	bt.Must(t, err)
 	if selected := s.ByID(); selected["edited"].Summary != "" || selected["file"].Metadata.Verdicts.Keep == "" {
 		t.Errorf("the selection has %+v and %+v", selected["edited"], selected["file"])

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/pam/pam/bundle"
 	"github.com/pam/pam/internal/query/index"
@@ -50,6 +51,8 @@ type storeView struct {
 	*inspect.View
 	// listings has every conversation, the newest first.
 	listings func() []*viewer.Listing
+	// lastSearch spares the later pages of a result another search.
+	lastSearch atomic.Pointer[searchResult]
 }
 
 func (s *Server) view(snapshot *vault.Snapshot) (*storeView, error) {
@@ -64,7 +67,7 @@ func (s *Server) view(snapshot *vault.Snapshot) (*storeView, error) {
 		return nil, err
 	}
 	s.views.of = snapshot.Bundle()
-	s.views.latest = &storeView{view, sync.OnceValue(func() []*viewer.Listing { return newestFirst(view) })}
+	s.views.latest = &storeView{View: view, listings: sync.OnceValue(func() []*viewer.Listing { return newestFirst(view) })}
 	return s.views.latest, nil
 }
 

@@ -17,8 +17,6 @@ import (
 type searches struct {
 	finder   search.Finder
 	progress atomic.Pointer[searchProgress]
-	// last spares the later pages of a result another search.
-	last atomic.Pointer[searchResult]
 }
 
 type searchProgress struct {
@@ -28,7 +26,6 @@ type searchProgress struct {
 }
 
 type searchResult struct {
-	view     *storeView
 	question listQuestion
 	whole    listPage
 }
@@ -89,14 +86,14 @@ type listItem struct {
 
 // conversations returns a page of the list: the newest first, or the best first where there is a text to search for.
 func (s *Server) conversations(ctx context.Context, view *storeView, in listRequest) (listPage, error) {
-	result := s.searches.last.Load()
-	if in.From == 0 || result == nil || result.view != view || result.question != in.listQuestion {
+	result := view.lastSearch.Load()
+	if in.From == 0 || result == nil || result.question != in.listQuestion {
 		whole, err := s.searches.list(ctx, view, in.listQuestion)
 		if err != nil {
 			return whole, err
 		}
-		result = &searchResult{view, in.listQuestion, whole}
-		s.searches.last.Store(result)
+		result = &searchResult{in.listQuestion, whole}
+		view.lastSearch.Store(result)
 	}
 	page := result.whole
 	page.Total = len(page.Items)
