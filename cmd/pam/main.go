@@ -16,6 +16,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/pam/pam/cmd/pam/internal/startup"
 	"github.com/pam/pam/importers"
 	"github.com/pam/pam/internal/pgurl"
 	"github.com/pam/pam/internal/release"
@@ -57,17 +58,24 @@ func helpTemplate(tasks []task) string {
 }
 
 func main() {
-	ui := newConsole()
-	app := newApp(ui)
 	// A closed pipe then fails the write, and does not kill a command that holds a lock.
 	signal.Ignore(syscall.SIGPIPE)
-	if len(os.Args) > 2 && os.Args[1] == completeWord {
-		for _, choice := range complete(app, os.Args[2:]) {
+	if len(os.Args) > 1 {
+		startup.Afterwards(func() { keepHeapSmall(heapPlanFor(os.Args[1])) })
+	}
+	os.Exit(run(newConsole(), os.Args))
+}
+
+// run carries out a command line, and returns the exit status.
+func run(ui *console, args []string) int {
+	app := newApp(ui)
+	if len(args) > 2 && args[1] == completeWord {
+		for _, choice := range complete(app, args[2:]) {
 			ui.print("%s", choice)
 		}
-		os.Exit(ui.exitStatus(nil))
+		return ui.exitStatus(nil)
 	}
-	os.Exit(ui.exitStatus(app.Run(flagsFirst(app, os.Args))))
+	return ui.exitStatus(app.Run(flagsFirst(app, args)))
 }
 
 // interruptible is for commands that write: the first Ctrl-C cancels the
@@ -124,10 +132,7 @@ func newApp(ui *console) *cli.App {
 		describeCommand(command)
 		command.HideHelpCommand = true
 		command.OnUsageError = onUsageError
-		command.Before = func(c *cli.Context) error {
-			keepHeapSmall(heapPlanFor(command.Name))
-			return refuseDatabase(c)
-		}
+		command.Before = refuseDatabase
 		for _, flag := range command.Flags {
 			if toggle, ok := flag.(*cli.BoolFlag); ok {
 				toggle.DisableDefaultText = true

@@ -1,0 +1,23 @@
+// Package startup puts off the first collection. The libraries allocate some megabytes as they are initialised, and collecting
+// that took a third of a short command's time. Go initialises this package before them, because it imports so little.
+package startup
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+)
+
+// growth makes the first collection come at 20 MB, where it would come at 4.
+const growth = 500
+
+func init() {
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(growth)
+	}
+}
+
+// Afterwards calls tune once the first collection is over, which a short command never sees. From then on, tune sets the pace.
+func Afterwards(tune func()) {
+	runtime.AddCleanup(new(*byte), func(struct{}) { tune() }, struct{}{})
+}
