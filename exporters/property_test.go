@@ -13,6 +13,7 @@ import (
 	"github.com/pam/pam/exporters"
 	"github.com/pam/pam/internal/query/selection"
 	bt "github.com/pam/pam/internal/testkit/bundletest"
+	"github.com/pam/pam/internal/testkit/testenv"
 	"github.com/pam/pam/schemas"
 )
 
@@ -69,7 +70,7 @@ func TestNoOutputPassesItsLimitOrHoldsAnExcludedMemory(t *testing.T) {
 	}
 	keepsRecords := []string{"bobo", "csv", "markdown", "pam", "html"}
 	random := rand.New(rand.NewPCG(6, 1))
-	for range 25 {
+	for range testenv.Rounds(25) {
 		contents, reach := randomBundle(random)
 		b := contents.Open(t).Bundle
 		for _, target := range exporters.Targets() {

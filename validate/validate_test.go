@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/pam/pam/internal/memo"
+	"github.com/pam/pam/internal/testkit/testenv"
 	"github.com/pam/pam/schemas"
 	"github.com/pam/pam/validate"
 )
@@ -200,6 +201,7 @@ func TestOtherSchemas(t *testing.T) {
 }
 
 func TestLongChainOfMessages(t *testing.T) {
+	testenv.Slow(t)
 	const length = 200_000
 	messages := make([]string, length)
 	for i := range messages {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/pam/pam/internal/query/index"
 	bt "github.com/pam/pam/internal/testkit/bundletest"
+	"github.com/pam/pam/internal/testkit/testenv"
 	"github.com/pam/pam/internal/text/plain"
 	"github.com/pam/pam/schemas"
 	"github.com/pam/pam/vault"
@@ -142,7 +143,7 @@ func tamper(t *testing.T, path string) {
 func TestNothingWithheldIsEverRecalled(t *testing.T) {
 	random := rand.New(rand.NewPCG(17, 1))
 	inClient := vault.Filter{Project: "Client"}
-	for range 3 {
+	for range testenv.Rounds(3) {
 		contents, fateOf := randomFacts(random)
 		path := contents.Write(t)
 		check := func(state string, sound bool) {

@@ -18,13 +18,12 @@ import (
 // runEmbedScript runs a transcript with the contents as the bundle b, and the endpoint as $URL.
 func runEmbedScript(t *testing.T, name, endpoint string, contents bt.Contents) {
 	source := contents.Write(t)
-	testscript.Run(t, testscript.Params{
+	runScripts(t, testscript.Params{
 		Files: []string{filepath.Join("testdata", "embed", name+".txtar")},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("URL", endpoint)
 			return os.CopyFS(filepath.Join(env.WorkDir, "b"), os.DirFS(source))
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": statusCommand, "replace": replaceCommand},
 	})
 }
 

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -43,14 +42,12 @@ func TestExtractScripts(t *testing.T) {
 		}
 	})
 	source := petBundle(t)
-	testscript.Run(t, testscript.Params{
+	runScripts(t, testscript.Params{
 		Dir: filepath.Join("testdata", "extract"),
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("URL", server.URL)
-			return errors.Join(offerAgeKey(env), os.CopyFS(filepath.Join(env.WorkDir, "b"), os.DirFS(source)))
+			return os.CopyFS(filepath.Join(env.WorkDir, "b"), os.DirFS(source))
 		},
-		Condition: scriptCondition,
-		Cmds:      map[string]func(*testscript.TestScript, bool, []string){"status": statusCommand},
 	})
 }
 

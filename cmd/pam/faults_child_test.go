@@ -35,7 +35,7 @@ type answer struct {
 const unanswered = -2
 
 func (tr trial) child() *child {
-	c := &child{Cmd: exec.Command(filepath.Join(tr.lab.dir, "pam"), tr.arguments()...)}
+	c := &child{Cmd: exec.Command(filepath.Join(programs, "pam"), tr.arguments()...)}
 	c.Dir, c.Env, c.Stderr = tr.dir, []string{"TMPDIR=" + filepath.Join(tr.dir, "tmp"), "HOME=" + tr.dir}, &c.stderr
 	if tr.command() == "open" {
 		tr.addPageClient(c)

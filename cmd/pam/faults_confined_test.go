@@ -36,7 +36,7 @@ func TestNoCommandLeavesTheBundle(t *testing.T) {
 		for _, ref := range refs[:testenv.Rounds(len(refs))] {
 			t.Run(ref, func(t *testing.T) {
 				t.Parallel()
-				dir := t.TempDir()
+				dir := testenv.TempDir(t)
 				writeReferringBundle(t, dir, strings.Replace(ref, "DIR", dir, 1))
 				secrets := []string{filepath.Join(dir, "outside", "a.gif"), filepath.Join(dir, "b", ".private", "a.gif")}
 				for _, path := range secrets {
@@ -73,7 +73,7 @@ func TestNoCommandWaitsForAPipeInABundle(t *testing.T) {
 	for _, name := range names[:testenv.Rounds(len(names))] {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			dir := t.TempDir()
+			dir := testenv.TempDir(t)
 			writeReferringBundle(t, dir, "assets/a.gif")
 			path := filepath.Join(dir, "b", name)
 			bt.Must(t, os.MkdirAll(filepath.Dir(path), 0o700))
@@ -123,7 +123,7 @@ func runEveryCommand(t *testing.T, dir string, lone bool) string {
 // runIn lets pam refuse, but not crash.
 func runIn(t *testing.T, dir, line string) string {
 	command := exec.CommandContext(t.Context(), "pam", strings.Fields(line)...)
-	command.Dir, command.Env = dir, append(os.Environ(), "GORACE=atexit_sleep_ms=0")
+	command.Dir = dir
 	printed, err := command.CombinedOutput()
 	if command.ProcessState == nil || !command.ProcessState.Exited() || strings.Contains(string(printed), "\ngoroutine ") {
 		t.Fatalf("pam %s: %v\n%s", line, err, printed)

@@ -31,8 +31,8 @@ type scenario struct {
 	dir, start string
 	// before and after are the output's two whole states.
 	before, after string
-	// stale is the text of the one invalid bundle, which is there to be fixed.
-	stale string
+	// checked has the texts of the bundles that were found valid, and of the one invalid bundle that is there to be fixed.
+	checked map[string]bool
 	// steps is how many an undisturbed run takes.
 	steps int
 }
@@ -108,7 +108,7 @@ func (s *scenario) arguments() []string {
 
 // prepare makes the old output, and learns the new one from an undisturbed run.
 func (s *scenario) prepare(t *testing.T, l *lab) {
-	s.lab, s.dir = l, dirInMemory(t)
+	s.lab, s.dir, s.checked = l, publicTempDir(t), map[string]bool{}
 	s.start = filepath.Join(s.dir, "start")
 	bt.Must(t, os.MkdirAll(filepath.Join(s.start, "tmp"), 0o700))
 	if path := filepath.Join(s.start, s.output); s.exists && s.isFile {
@@ -180,6 +180,6 @@ func (s *scenario) writeOldBundle(t *testing.T, path string) {
 		b, err := s.lab.keysFor(path).Open(path)
 		bt.Must(t, err)
 		defer b.Close()
-		s.stale = bt.Text(t, b)
+		s.checked[bt.Text(t, b)] = true
 	}
 }

@@ -20,8 +20,9 @@ import (
 	"github.com/pam/pam/internal/testkit/testenv"
 )
 
-// TestFaults puts every writing command through every fault. Those that cost a process for each step strike at
-// one step, which differs between scenarios. An exhaustive run strikes at every twelfth, and PAM_TEST_EVERY_STEP at all.
+// TestFaults stops every writing command at each of its steps. The other faults cost a process each, so the commands take them in turn,
+// and each strikes at one step. An exhaustive run puts every command through all of them, and strikes at every twelfth step.
+// With PAM_TEST_EVERY_STEP it strikes at all.
 func TestFaults(t *testing.T) {
 	l, stride := newLab(t), 12
 	if os.Getenv("PAM_TEST_EVERY_STEP") != "" {
@@ -31,21 +32,31 @@ func TestFaults(t *testing.T) {
 		t.Run(s.name(), func(t *testing.T) {
 			t.Parallel()
 			s.prepare(t, l)
-			s.limitFileSize(t)
-			s.makeReadOnly(t)
-			s.breakOutput(t)
 			s.stopAtEveryStep(t)
-			struck := []int{7 * i % s.steps}
-			if testenv.Exhaustive() || stride == 1 {
-				struck = everyNth(stride, (i+i/stride)%stride, s.steps)
+			if !testenv.Exhaustive() && stride > 1 {
+				faults := s.faults([]int{5 * i % s.steps})
+				faults[i%len(faults)](t)
+				return
 			}
-			for _, n := range struck {
-				s.kill(t, n)
-				s.interrupt(t, n)
-				s.fillDisk(t, n)
+			for _, fault := range s.faults(everyNth(stride, (i+i/stride)%stride, s.steps)) {
+				fault(t)
 			}
-			s.runTwoAtOnce(t, struck)
 		})
+	}
+}
+
+// faults lists what can befall the command. Those that strike at a step do so at each of the given ones.
+func (s *scenario) faults(steps []int) []func(*testing.T) {
+	atSteps := func(fault func(*testing.T, int)) func(*testing.T) {
+		return func(t *testing.T) {
+			for _, n := range steps {
+				fault(t, n)
+			}
+		}
+	}
+	return []func(*testing.T){
+		s.limitFileSize, s.makeReadOnly, s.breakOutput, atSteps(s.kill), atSteps(s.interrupt), atSteps(s.fillDisk),
+		func(t *testing.T) { s.runTwoAtOnce(t, steps) },
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -17,11 +16,12 @@ import (
 
 	"github.com/pam/pam/bundle"
 	bt "github.com/pam/pam/internal/testkit/bundletest"
+	"github.com/pam/pam/internal/testkit/testenv"
 	"github.com/pam/pam/schemas"
 	"github.com/pam/pam/sign"
 )
 
-// A lab is the program as it is released, and the inputs that all scenarios share.
+// A lab has the inputs that all scenarios share.
 type lab struct {
 	server string
 	dir    string
@@ -33,10 +33,7 @@ func newLab(t *testing.T) *lab {
 	bt.Must(t, err)
 	l := &lab{dir: publicTempDir(t), server: startModels(t),
 		keys: bundle.Keys{Identities: []age.Identity{identity}, Recipients: []age.Recipient{identity.Recipient()}}}
-	if output, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w",
-		"-o", l.dir, ".", "./testdata/stepwise").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	bt.Must(t, build("./testdata/stepwise"))
 	key, err := sign.GenerateKey(sign.Algorithms()[0])
 	bt.Must(t, err)
 	pem, err := key.PEM()
@@ -59,22 +56,10 @@ func newLab(t *testing.T) *lab {
 	return l
 }
 
-// publicTempDir can be entered by another user.
+// publicTempDir can be entered by another user. It is in memory, because the trials make thousands of files,
+// and none of their faults can tell whether a sync has reached a disk.
 func publicTempDir(t *testing.T) string {
-	dir, err := filepath.EvalSymlinks(t.TempDir())
-	bt.Must(t, errors.Join(err, os.Chmod(dir, 0o755), os.Chmod(filepath.Dir(dir), 0o755)))
-	return dir
-}
-
-// dirInMemory is a [publicTempDir] in memory, if the machine has such a place.
-// The trials make thousands of files, and none of their faults can tell whether a sync has reached a disk.
-func dirInMemory(t *testing.T) string {
-	dir, err := os.MkdirTemp("/dev/shm", "pam-test-") //nolint:usetesting // TempDir cannot be given a place.
-	if err != nil {
-		return publicTempDir(t)
-	}
-	t.Cleanup(func() { bt.Must(t, os.RemoveAll(dir)) })
-	dir, err = filepath.EvalSymlinks(dir)
+	dir, err := filepath.EvalSymlinks(testenv.DirInMemory(t))
 	bt.Must(t, errors.Join(err, os.Chmod(dir, 0o755)))
 	return dir
 }
@@ -129,8 +114,9 @@ func (tr trial) state() string {
 		bt.Must(tr.t, err)
 		defer b.Close()
 		text = bt.Text(tr.t, b)
-		if strings.Contains(text, `"content_hash"`) && text != tr.stale {
+		if strings.Contains(text, `"content_hash"`) && !tr.checked[text] {
 			bt.Valid(tr.t, b)
+			tr.checked[text] = true
 		}
 	}
 	lines := strings.Split(strings.ReplaceAll(volatile.ReplaceAllString(text, "*"), ",\n", "\n"), "\n")

@@ -76,7 +76,7 @@ func runInShell(t *testing.T, steps []consoleStep) []string {
 		fmt.Fprintf(&script, "%s\nstatus=$?; printf '\\0%%d\\0' $status; (exit $status)\n", step.command)
 	}
 	shell := exec.CommandContext(t.Context(), testenv.Program(t, "sh"), "-c", script.String()+"true")
-	shell.Dir = t.TempDir()
+	shell.Dir = testenv.TempDir(t)
 	shell.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "TMPDIR=" + t.TempDir()}
 	bt.Must(t, os.CopyFS(filepath.Join(shell.Dir, "examples"), os.DirFS("../../examples")))
 	for _, program := range []string{"python3", "pg_dump"} {

@@ -122,7 +122,7 @@ func TestMCPFourServersLoseNoWrite(t *testing.T) {
 	t.Parallel()
 	const servers = 4
 	each := testenv.Rounds(200)
-	path := filepath.Join(t.TempDir(), "missing")
+	path := filepath.Join(testenv.TempDir(t), "missing")
 	var writers sync.WaitGroup
 	for s := range servers {
 		c := startMCP(t, fmt.Sprint("client-", s), path)
@@ -158,7 +158,7 @@ func TestMCPSeesOthersWritesAtItsNextCall(t *testing.T) {
 	t.Parallel()
 	shortID := regexp.MustCompile(`\b[0-9a-f]{8}\b`)
 	for _, name := range []string{"folder", "archive.zip"} {
-		path := filepath.Join(t.TempDir(), name)
+		path := filepath.Join(testenv.TempDir(t), name)
 		one, two := startMCP(t, "one", path), startMCP(t, "two", path)
 		check := func(fact string, want bool) {
 			t.Helper()
@@ -192,11 +192,12 @@ func TestMCPSeesOthersWritesAtItsNextCall(t *testing.T) {
 
 func TestMCPKillLosesNothingAcknowledged(t *testing.T) {
 	t.Parallel()
-	path := filepath.Join(t.TempDir(), "bundle")
+	path := filepath.Join(testenv.TempDir(t), "bundle")
 	survivor := startMCP(t, "survivor", path)
 	var acknowledged []string
 	next := 0
-	for round := range 10 {
+	rounds := testenv.Rounds(10)
+	for round := range rounds {
 		c := startMCP(t, "victim", path)
 		for first := true; ; first = false {
 			next++
@@ -211,7 +212,7 @@ func TestMCPKillLosesNothingAcknowledged(t *testing.T) {
 			acknowledged = append(acknowledged, distinctFact(next))
 			if first {
 				// Each round strikes later in the following writes. The first strikes straight after the acknowledgement.
-				time.AfterFunc(time.Since(began)*time.Duration(round)/10, func() { _ = c.Process.Kill() })
+				time.AfterFunc(time.Since(began)*time.Duration(round)/time.Duration(rounds), func() { _ = c.Process.Kill() })
 			}
 		}
 		last := acknowledged[len(acknowledged)-1]
@@ -231,7 +232,7 @@ func TestMCPKillLosesNothingAcknowledged(t *testing.T) {
 // The client fails at any line of stdout that is not the answer to its request.
 func TestMCPLivesThroughBadCallsAndPrintsOnlyProtocol(t *testing.T) {
 	t.Parallel()
-	path := filepath.Join(t.TempDir(), "bundle")
+	path := filepath.Join(testenv.TempDir(t), "bundle")
 	c := startMCP(t, "clumsy", path)
 	for _, args := range []mcptest.Args{
 		nil, {"text": " \n"}, {"text": 7}, {"text": []string{"Rows"}}, {"content": "Rows"},
@@ -253,7 +254,7 @@ func TestMCPLivesThroughBadCallsAndPrintsOnlyProtocol(t *testing.T) {
 
 func TestMCPServesAnEncryptedBundle(t *testing.T) {
 	t.Parallel()
-	dir := t.TempDir()
+	dir := testenv.TempDir(t)
 	path, key := filepath.Join(dir, "bundle.age"), filepath.Join(dir, "key.txt")
 	identity, err := age.GenerateX25519Identity()
 	bt.Must(t, err)
@@ -278,7 +279,7 @@ func TestMCPServesAnEncryptedBundle(t *testing.T) {
 func TestMCPSaysOnceThatTheSignatureIsGone(t *testing.T) {
 	t.Parallel()
 	path := bt.Contents{Memories: []schemas.Memory{bt.Memory("canoe", "Owns a red canoe")}}.Write(t)
-	key := filepath.Join(t.TempDir(), "key.pem")
+	key := filepath.Join(testenv.TempDir(t), "key.pem")
 	outputOf(t, "pam", "keygen", "-o", key)
 	outputOf(t, "pam", "sign", path, "--key", key)
 

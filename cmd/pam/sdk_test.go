@@ -23,32 +23,29 @@ func TestOfficialSDK(t *testing.T) {
 	bt.Must(t, err)
 	seeds := unpackSeeds(t, root)
 	models := startModels(t)
-	examples := filepath.Join(root, "examples")
 
 	// "sdk-accepts GLOB" wants neither an error nor a warning. Python is slow to start, so one process judges all the bundles.
 	accepts := func(ts *testscript.TestScript, _ bool, args []string) {
 		bundles, err := filepath.Glob(ts.MkAbs(args[0]))
 		ts.Check(err)
-		ts.Check(ts.Exec(python, append([]string{filepath.Join(examples, "conformance", "sdk.py"), "validate"}, bundles...)...))
+		ts.Check(ts.Exec(python, append([]string{filepath.Join(root, "examples", "conformance", "sdk.py"), "validate"}, bundles...)...))
 		if warnings := ts.ReadFile("stdout"); warnings != "" {
 			ts.Fatalf("the SDK warns:\n%s", warnings)
 		}
 	}
-	testscript.Run(t, testscript.Params{
+	runScripts(t, testscript.Params{
 		Dir: filepath.Join("testdata", "sdk"),
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PYTHON", python)
 			env.Setenv("PYTHONUTF8", "1")
-			env.Setenv("EXAMPLES", examples)
 			env.Setenv("SEEDS", seeds)
 			env.Setenv("URL", models)
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+		Cmds: scriptCommands{
 			"sdk-accepts":  accepts,
 			"import-seeds": importSeedsCommand,
 			"keep":         keepCommand,
-			"replace":      replaceCommand,
 		},
 	})
 }
@@ -86,7 +83,7 @@ func importSeedsCommand(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(err)
 	for _, export := range exports {
 		source := filepath.Base(filepath.Dir(export))
-		ts.Check(ts.Exec("pam", "import", source, export, "-o", filepath.Join(args[0], source+"-"+filepath.Base(export))))
+		pamCommand(ts, false, []string{"import", source, export, "-o", filepath.Join(args[0], source+"-"+filepath.Base(export))})
 	}
 }
 

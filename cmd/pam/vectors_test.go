@@ -11,13 +11,12 @@ import (
 
 func TestReviewCompareAndConsolidateWithARealModel(t *testing.T) {
 	endpoint := llamatest.Embeddings(t)
-	testscript.Run(t, testscript.Params{
+	runScripts(t, testscript.Params{
 		Dir: filepath.Join("testdata", "vectors"),
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("URL", endpoint)
 			env.Setenv("MODEL", llamatest.Model)
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": statusCommand},
 	})
 }

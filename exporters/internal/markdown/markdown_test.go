@@ -17,6 +17,7 @@ import (
 	"github.com/pam/pam/exporters/internal/target"
 	"github.com/pam/pam/internal/query/selection"
 	"github.com/pam/pam/internal/testkit/bundletest"
+	"github.com/pam/pam/internal/testkit/testenv"
 	"github.com/pam/pam/schemas"
 )
 
@@ -93,7 +94,7 @@ func TestNoTextChangesTheFraming(t *testing.T) {
 			return landmark.FindAllString(out.String(), -1)
 		}
 		want := framing(pages(func() string { return "x" }))
-		for range 1000 {
+		for range testenv.Rounds(1000) {
 			if source := pages(hostile); !slices.Equal(framing(source), want) {
 				t.Fatalf("got %q, want %q, from %q", framing(source), want, source)
 			}

@@ -15,6 +15,7 @@ import (
 	"github.com/pam/pam/internal/conversation/thread"
 	"github.com/pam/pam/internal/query/selection"
 	"github.com/pam/pam/internal/testkit/bundletest"
+	"github.com/pam/pam/internal/testkit/testenv"
 	"github.com/pam/pam/schemas"
 )
 
@@ -67,6 +68,7 @@ func TestRandomTreesStaySoundAndLoseNoText(t *testing.T) {
 }
 
 func TestALongChainOfMostlyHiddenMessages(t *testing.T) {
+	testenv.Slow(t)
 	turns := slices.Concat([]string{"user: Count."}, slices.Repeat([]string{"tool: 1"}, 100_000),
 		slices.Repeat([]string{"assistant: 1"}, 99_999))
 	h := newHistory(bundletest.Conversation("c", turns...), &losses{})

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/pam/pam/internal/disk/spool"
+	"github.com/pam/pam/internal/testkit/testenv"
 )
 
 // declaring returns a zip of empty members that each claim a size.
@@ -29,6 +30,7 @@ func declaring(t *testing.T, members int, size uint64) *bytes.Reader {
 }
 
 func TestARealExportFits(t *testing.T) {
+	testenv.Slow(t)
 	var budget Budget
 	budget.Allow(6 << 30)
 	data := declaring(t, 200_000, 30<<30/200_000)

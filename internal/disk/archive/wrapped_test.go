@@ -13,6 +13,8 @@ import (
 	"sort"
 	"strings"
 	"testing"
+
+	"github.com/pam/pam/internal/testkit/testenv"
 )
 
 // A sparseZip is written as by a program that knows no ZIP64. What is not in a piece reads as zeros.
@@ -145,6 +147,7 @@ func TestWrappedOffsets(t *testing.T) {
 }
 
 func TestMoreMembersThanTheCountHolds(t *testing.T) {
+	testenv.Slow(t)
 	const count = math.MaxUint16 + 10
 	for stated, hole := range map[int]int64{count: 5 << 30, math.MaxUint16: 1} {
 		z := &sparseZip{}

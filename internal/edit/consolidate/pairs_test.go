@@ -12,6 +12,7 @@ import (
 
 	"github.com/pam/pam/internal/testkit/bundletest"
 	"github.com/pam/pam/internal/testkit/llamatest"
+	"github.com/pam/pam/internal/testkit/testenv"
 	"github.com/pam/pam/schemas"
 )
 
@@ -75,6 +76,7 @@ func TestConfusionTable(t *testing.T) {
 }
 
 func TestConfusionTableWithARealModel(t *testing.T) {
+	testenv.Slow(t)
 	embed := llamatest.Embedder(t)
 	embedded := func(id, text string) schemas.Embedding { return embedding(id, embed(text)[0]...) }
 	// Archived memories take no part, but show the model's baseline, as the rest of a bundle would.

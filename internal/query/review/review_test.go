@@ -13,6 +13,7 @@ import (
 	"github.com/pam/pam/internal/query/inspect"
 	bt "github.com/pam/pam/internal/testkit/bundletest"
 	"github.com/pam/pam/internal/testkit/llamatest"
+	"github.com/pam/pam/internal/testkit/testenv"
 	"github.com/pam/pam/schemas"
 )
 
@@ -78,6 +79,7 @@ func TestCloseVectorsProposeAndRetireNothing(t *testing.T) {
 
 // The figures are those in docs/reference/editing.md.
 func TestLabelledPairsWithARealModel(t *testing.T) {
+	testenv.Slow(t)
 	embed := llamatest.Embedder(t)
 	data, err := os.ReadFile("../../edit/consolidate/testdata/pairs.tsv")
 	bt.Must(t, err)

@@ -10,6 +10,7 @@ import (
 	"github.com/pam/pam/bundle"
 	"github.com/pam/pam/internal/conversation/catalog"
 	"github.com/pam/pam/internal/conversation/thread"
+	"github.com/pam/pam/internal/testkit/testenv"
 	"github.com/pam/pam/schemas"
 	"github.com/pam/pam/validate"
 )
@@ -97,7 +98,7 @@ type Contents struct {
 // Write makes the bundle in a new folder, and returns its path.
 func (c Contents) Write(t testing.TB) string {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "bundle")
+	path := filepath.Join(testenv.TempDir(t), "bundle")
 	w, err := bundle.Edit(path)
 	Must(t, err)
 	defer w.Close()

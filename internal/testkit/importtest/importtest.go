@@ -18,6 +18,7 @@ import (
 
 	"github.com/pam/pam/bundle"
 	"github.com/pam/pam/importers"
+	"github.com/pam/pam/internal/testkit/testenv"
 	"github.com/pam/pam/schemas"
 	"github.com/pam/pam/validate"
 )
@@ -28,7 +29,7 @@ type Files map[string]string
 // Write puts the files in a new folder, and returns it.
 func (f Files) Write(t testing.TB) string {
 	t.Helper()
-	dir := t.TempDir()
+	dir := testenv.TempDir(t)
 	for name, content := range f {
 		path := filepath.Join(dir, filepath.FromSlash(name))
 		must(t, os.MkdirAll(filepath.Dir(path), 0o700))
@@ -77,7 +78,7 @@ type Bundle struct {
 
 // New returns a bundle that does not exist yet.
 func New(t testing.TB) *Bundle {
-	return &Bundle{t: t, Path: filepath.Join(t.TempDir(), "bundle")}
+	return &Bundle{t: t, Path: filepath.Join(testenv.TempDir(t), "bundle")}
 }
 
 // Import imports paths into a new bundle, with the default options.

@@ -65,7 +65,7 @@ func Main(m *testing.M) int {
 	return status
 }
 
-// Database returns the URL of a new, empty database that lasts as long as the test.
+// Database returns the URL of a new, empty database for the test.
 func Database(t testing.TB) string {
 	t.Helper()
 	if err := start(); errors.Is(err, errNotInstalled) {
@@ -75,7 +75,10 @@ func Database(t testing.TB) string {
 	}
 	name := "pam_test_" + strings.ToLower(rand.Text())
 	Exec(t, running.url, "CREATE DATABASE "+name+" TEMPLATE template0 ENCODING 'UTF8'")
-	t.Cleanup(func() { Exec(t, running.url, "DROP DATABASE "+name+" WITH (FORCE)") })
+	// Dropping waits for a checkpoint, and a throwaway server takes its databases with it.
+	if running.stop == nil {
+		t.Cleanup(func() { Exec(t, running.url, "DROP DATABASE "+name+" WITH (FORCE)") })
+	}
 
 	address := parseURL(t, running.url)
 	address.Path = "/" + name

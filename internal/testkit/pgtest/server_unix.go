@@ -23,6 +23,10 @@ timezone = 'UTC'
 fsync = off
 synchronous_commit = off
 full_page_writes = off
+wal_level = minimal
+max_wal_senders = 0
+autovacuum = off
+jit = off
 `
 
 // janitorScript waits for its input to close, which happens however the test

@@ -21,6 +21,42 @@ func Rounds[N int | uint64](all N) N {
 	return (all + 4) / 5
 }
 
+// Slow skips a test unless tests are exhaustive. It is for one that tries at length what another tries in brief.
+func Slow(t testing.TB) {
+	t.Helper()
+	if !Exhaustive() {
+		t.Skip("this test is slow, and needs PAM_TEST_EXHAUSTIVE")
+	}
+}
+
+// TempDir is t.TempDir, but in memory if the machine has such a place, where a sync costs nothing.
+// Benchmarks and exhaustive tests get a real disk.
+func TempDir(t testing.TB) string {
+	t.Helper()
+	if _, isBenchmark := t.(*testing.B); isBenchmark || Exhaustive() {
+		return t.TempDir()
+	}
+	return DirInMemory(t)
+}
+
+// DirInMemory is [TempDir] for a test that never needs a real disk.
+func DirInMemory(t testing.TB) string {
+	t.Helper()
+	dir, err := os.MkdirTemp("/dev/shm", "pam-test-") //nolint:usetesting // TempDir cannot be given a place.
+	if err != nil {
+		dir, err = os.MkdirTemp("", "pam-test-") //nolint:usetesting // Another user could not enter the parent that TempDir makes.
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := os.RemoveAll(dir); err != nil {
+			t.Error(err)
+		}
+	})
+	return dir
+}
+
 // Lacks skips the test, or fails it where nothing may be skipped.
 func Lacks(t testing.TB, what string) {
 	t.Helper()
