@@ -10,13 +10,12 @@ import (
 
 	"github.com/pam/pam/internal/conversation/catalog"
 	bt "github.com/pam/pam/internal/testkit/bundletest"
-	"github.com/pam/pam/internal/testkit/importtest"
 	"github.com/pam/pam/schemas"
 )
 
 func TestAnyIDGivesASafeFileNameOfItsOwn(t *testing.T) {
 	const ours = "3f2a9c10-5b1e-5c7a-9d40-1c2b3a4d5e6f"
-	importtest.Equal(t, catalog.StorageOf(ours).Ref, "conversations/"+ours+".json")
+	bt.Equal(t, catalog.StorageOf(ours).Ref, "conversations/"+ours+".json")
 	safe, seen := regexp.MustCompile(`^conversations/[0-9a-f-]{36}\.json$`), map[string]bool{}
 	for _, id := range []string{ours, "3F2A9C10-5B1E-5C7A-9D40-1C2B3A4D5E6F", "urn:uuid:" + ours, "../up", "CON", ""} {
 		ref := catalog.StorageOf(id).Ref
@@ -32,10 +31,10 @@ func TestAnEntryRepeatsItsConversation(t *testing.T) {
 	c.Tags = []string{"greeting"}
 	entry := catalog.NewEntry(c)
 	got := fmt.Sprintln(entry.File(), entry.Platform, entry.Title, *entry.MessageCount)
-	importtest.Equal(t, got, "conversations/c.json chatgpt About c 2\n")
+	bt.Equal(t, got, "conversations/c.json chatgpt About c 2\n")
 	c.Tags = nil
 	catalog.Describe(&entry, c)
-	importtest.Equal(t, entry.Tags, []string{"greeting"})
+	bt.Equal(t, entry.Tags, []string{"greeting"})
 }
 
 func TestLinkListsEachMemoryOnceAndKeepsTheOrder(t *testing.T) {
@@ -67,8 +66,8 @@ func TestMovingAMemorysAssetsLeavesItsCopiesAlone(t *testing.T) {
 		}}}
 		m := original
 		catalog.MoveMemoryAssets(&m, func(string) string { return to })
-		importtest.Equal(t, string(m.Metadata.Extra["claude"]), want)
-		importtest.Equal(t, catalog.MemoryAssets(&original), []string{"old"})
+		bt.Equal(t, string(m.Metadata.Extra["claude"]), want)
+		bt.Equal(t, catalog.MemoryAssets(&original), []string{"old"})
 	}
 }
 
@@ -77,7 +76,7 @@ func TestConversationAssets(t *testing.T) {
 	c.Messages[0].Attachments = []schemas.Attachment{{Ref: "a"}, {}, {Ref: "a"}}
 	c.Messages[0].Content.Parts = []schemas.Part{{Ref: "b"}}
 	catalog.MoveConversationAssets(c, func(ref string) string { return "assets/" + ref })
-	importtest.Equal(t, catalog.ConversationAssets(c), []string{"assets/a", "assets/b"})
+	bt.Equal(t, catalog.ConversationAssets(c), []string{"assets/a", "assets/b"})
 }
 
 func TestOrphansAreListedOnceAndOnlyInAStoreWithAnIndex(t *testing.T) {
@@ -87,10 +86,10 @@ func TestOrphansAreListedOnceAndOnlyInAStoreWithAnIndex(t *testing.T) {
 		store.Memories[i].Provenance.ConversationRef = ref
 	}
 	catalog.ListOrphans(store)
-	importtest.Equal(t, store.Conversations, nil)
+	bt.Equal(t, store.Conversations, nil)
 	store.Conversations = []schemas.IndexEntry{{ID: "listed"}}
 	catalog.ListOrphans(store)
-	importtest.Equal(t, store.Conversations, []schemas.IndexEntry{
+	bt.Equal(t, store.Conversations, []schemas.IndexEntry{
 		{ID: "listed"}, {ID: "orphan", Platform: "chatgpt", Temporal: schemas.Span{CreatedAt: "2025-03-01T10:00:00Z"}},
 	})
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/pam/pam/internal/conversation/catalog"
 	"github.com/pam/pam/internal/conversation/thread"
 	bt "github.com/pam/pam/internal/testkit/bundletest"
-	"github.com/pam/pam/internal/testkit/importtest"
 	"github.com/pam/pam/schemas"
 )
 
@@ -15,11 +14,11 @@ func TestATombstoneSaysNothingOfItsConversation(t *testing.T) {
 	entry := catalog.NewEntry(bt.Conversation("c", "user: Hi"))
 	entry.Tags, entry.DerivedMemories = []string{"health"}, []string{"m"}
 	tombstone := catalog.Tombstone(entry)
-	importtest.Equal(t, tombstone, schemas.IndexEntry{
+	bt.Equal(t, tombstone, schemas.IndexEntry{
 		ID: "c", Platform: "chatgpt", Temporal: schemas.Span{CreatedAt: thread.UnknownTime},
 		Tags: []string{"pam-purged"}, DerivedMemories: []string{"m"},
 	})
-	importtest.Equal(t, catalog.Purged(tombstone), true)
+	bt.Equal(t, catalog.Purged(tombstone), true)
 }
 
 func TestWithoutPurgedHidesOnlyTombstones(t *testing.T) {
@@ -28,9 +27,9 @@ func TestWithoutPurgedHidesOnlyTombstones(t *testing.T) {
 	fileless, tombstone := schemas.IndexEntry{ID: "fileless"}, catalog.Tombstone(schemas.IndexEntry{ID: "gone"})
 	store := &schemas.Store{Conversations: []schemas.IndexEntry{tombstone, tagged, fileless}}
 	shown := catalog.WithoutPurged(store)
-	importtest.Equal(t, shown.Conversations, []schemas.IndexEntry{tagged, fileless})
-	importtest.Equal(t, store.Conversations, []schemas.IndexEntry{tombstone, tagged, fileless})
-	importtest.Equal(t, catalog.WithoutPurged(shown), shown)
+	bt.Equal(t, shown.Conversations, []schemas.IndexEntry{tagged, fileless})
+	bt.Equal(t, store.Conversations, []schemas.IndexEntry{tombstone, tagged, fileless})
+	bt.Equal(t, catalog.WithoutPurged(shown), shown)
 }
 
 func TestDropTitleEmptiesOnlyFieldsThatHoldTheTitle(t *testing.T) {
@@ -44,7 +43,7 @@ func TestDropTitleEmptiesOnlyFieldsThatHoldTheTitle(t *testing.T) {
 		original := schemas.Memory{Metadata: schemas.Metadata{Extra: map[string]json.RawMessage{c.key: []byte(c.fields)}}}
 		m := original
 		catalog.DropTitle(&m, "Kiln")
-		importtest.Equal(t, string(m.Metadata.Extra[c.key]), c.want)
-		importtest.Equal(t, string(original.Metadata.Extra[c.key]), c.fields)
+		bt.Equal(t, string(m.Metadata.Extra[c.key]), c.want)
+		bt.Equal(t, string(original.Metadata.Extra[c.key]), c.fields)
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/pam/pam/internal/conversation/thread"
 	"github.com/pam/pam/internal/jsonedit"
 	bt "github.com/pam/pam/internal/testkit/bundletest"
-	"github.com/pam/pam/internal/testkit/importtest"
 	"github.com/pam/pam/schemas"
 )
 
@@ -61,18 +60,18 @@ func TestAHandEditIsNamedOnceAndOutlastsANewerExport(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			c, want := kilnChat(thread.Seal, change), editable(kilnChat(change))
-			importtest.Equal(t, thread.Notice(c, schemas.IndexEntry{}, editedAt), []string{name})
-			importtest.Equal(t, thread.Notice(c, schemas.IndexEntry{}, editedAt), nil)
-			importtest.Equal(t, thread.Edits(c), 1)
-			importtest.Equal(t, len(thread.Branch(c)), len(c.Messages))
+			bt.Equal(t, thread.Notice(c, schemas.IndexEntry{}, editedAt), []string{name})
+			bt.Equal(t, thread.Notice(c, schemas.IndexEntry{}, editedAt), nil)
+			bt.Equal(t, thread.Edits(c), 1)
+			bt.Equal(t, len(thread.Branch(c)), len(c.Messages))
 			export := kilnChat(continued, thread.Seal)
-			importtest.Equal(t, thread.Overruled(c)(&export.Messages[0]), name == "messages")
-			importtest.Equal(t, thread.Overruled(c)(&export.Messages[1]), name == "deleted messages")
+			bt.Equal(t, thread.Overruled(c)(&export.Messages[0]), name == "messages")
+			bt.Equal(t, thread.Overruled(c)(&export.Messages[1]), name == "deleted messages")
 
 			thread.Join(c, export)
-			importtest.Equal(t, editable(c), want)
-			importtest.Equal(t, thread.Join(export, c), true)
-			importtest.Equal(t, editable(export), want)
+			bt.Equal(t, editable(c), want)
+			bt.Equal(t, thread.Join(export, c), true)
+			bt.Equal(t, editable(export), want)
 		})
 	}
 }
@@ -92,31 +91,31 @@ func TestEditsWithoutASealAreFoundByLinksAndTheIndex(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			stored := kilnChat(c.edits...)
-			importtest.Equal(t, thread.Notice(stored, catalog.NewEntry(kilnChat()), editedAt), c.want)
+			bt.Equal(t, thread.Notice(stored, catalog.NewEntry(kilnChat()), editedAt), c.want)
 			if c.want != nil {
 				thread.Join(stored, kilnChat(continued, thread.Seal))
-				importtest.Equal(t, editable(stored), editable(kilnChat(c.edits...)))
+				bt.Equal(t, editable(stored), editable(kilnChat(c.edits...)))
 			}
 		})
 	}
 }
 
 func TestNoticeSinceComparesOnlyFilesOfOneImport(t *testing.T) {
-	importtest.Equal(t, thread.NoticeSince(kilnChat(), kilnChat(), editedAt), false)
-	importtest.Equal(t, thread.NoticeSince(kilnChat(without(1), continued), kilnChat(), editedAt), false)
+	bt.Equal(t, thread.NoticeSince(kilnChat(), kilnChat(), editedAt), false)
+	bt.Equal(t, thread.NoticeSince(kilnChat(without(1), continued), kilnChat(), editedAt), false)
 	c := kilnChat(without(1))
-	importtest.Equal(t, thread.NoticeSince(c, kilnChat(), editedAt), true)
+	bt.Equal(t, thread.NoticeSince(c, kilnChat(), editedAt), true)
 	thread.Join(c, kilnChat(continued, thread.Seal))
-	importtest.Equal(t, links(c.Messages), "c-0 c-2<c-0 c-3<c-2")
+	bt.Equal(t, links(c.Messages), "c-0 c-2<c-0 c-3<c-2")
 }
 
 func TestRenamingAProjectIsNoHandEditAndHidesNone(t *testing.T) {
 	for edits, c := range []*schemas.Conversation{kilnChat(thread.Seal), kilnChat(thread.Seal, titled("Pots"))} {
-		importtest.Equal(t, thread.RenameProject(c, strings.ToUpper), true)
-		importtest.Equal(t, thread.RenameProject(c, strings.ToUpper), false)
-		importtest.Equal(t, thread.Project(c), "KILN")
-		importtest.Equal(t, thread.Notice(c, schemas.IndexEntry{}, editedAt), nil)
-		importtest.Equal(t, thread.Edits(c), edits)
+		bt.Equal(t, thread.RenameProject(c, strings.ToUpper), true)
+		bt.Equal(t, thread.RenameProject(c, strings.ToUpper), false)
+		bt.Equal(t, thread.Project(c), "KILN")
+		bt.Equal(t, thread.Notice(c, schemas.IndexEntry{}, editedAt), nil)
+		bt.Equal(t, thread.Edits(c), edits)
 	}
 }
 
@@ -139,7 +138,7 @@ func TestTwoEditedCopiesKeepOnlyWhatBothHave(t *testing.T) {
 			if c.Messages[0].Text() != "[removed] fires pots" || c.Title != "[removed] in" {
 				t.Errorf("%s: got %q", name, editable(c))
 			}
-			importtest.Equal(t, c.Messages[0].Attachments, []schemas.Attachment{{Name: "b"}})
+			bt.Equal(t, c.Messages[0].Attachments, []schemas.Attachment{{Name: "b"}})
 		}
 	}
 }
@@ -162,7 +161,7 @@ func TestNoOrderOfJoinsBringsBackADeletedMessage(t *testing.T) {
 		for _, m := range thread.Branch(copies[0]) {
 			got = append(got, m.ID)
 		}
-		importtest.Equal(t, got, want)
-		importtest.Equal(t, len(copies[0].Messages), len(want))
+		bt.Equal(t, got, want)
+		bt.Equal(t, len(copies[0].Messages), len(want))
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/pam/pam/internal/conversation/thread"
-	"github.com/pam/pam/internal/testkit/importtest"
+	bt "github.com/pam/pam/internal/testkit/bundletest"
 	"github.com/pam/pam/schemas"
 )
 
@@ -36,14 +36,14 @@ func TestMessagesKeepTheirIDsWhenANewerImporterGivesOthers(t *testing.T) {
 			}
 			stored, want := old(), kilnChat(c.byHand...)
 			outcome := thread.Update(stored, kilnChat(newerImporter, otherIDs, thread.Seal), &thread.Origin{})
-			importtest.Equal(t, outcome.Mended, true)
-			importtest.Equal(t, outcome.Aliases, map[string]string{"c-0x": "c-0", "c-1x": "c-1", "c-2x": "c-2", "c-3x": "c-3"})
-			importtest.Equal(t, stored.Messages, want.Messages)
+			bt.Equal(t, outcome.Mended, true)
+			bt.Equal(t, outcome.Aliases, map[string]string{"c-0x": "c-0", "c-1x": "c-1", "c-2x": "c-2", "c-3x": "c-3"})
+			bt.Equal(t, stored.Messages, want.Messages)
 
 			again := thread.Update(stored, kilnChat(newerImporter, otherIDs, thread.Seal), &thread.Origin{})
-			importtest.Equal(t, again.Changed, false)
+			bt.Equal(t, again.Changed, false)
 			thread.Join(stored, old())
-			importtest.Equal(t, stored.Messages, want.Messages)
+			bt.Equal(t, stored.Messages, want.Messages)
 		})
 	}
 }
@@ -51,12 +51,12 @@ func TestMessagesKeepTheirIDsWhenANewerImporterGivesOthers(t *testing.T) {
 func TestANewerImporterDoesNotBringBackADeletedMessageUnderAnotherID(t *testing.T) {
 	stored := kilnChat(thread.Seal, without(3))
 	outcome := thread.Update(stored, kilnChat(newerImporter, otherIDs, thread.Seal), &thread.Origin{})
-	importtest.Equal(t, outcome.Spared, 1)
-	importtest.Equal(t, editable(stored), editable(kilnChat(without(3))))
+	bt.Equal(t, outcome.Spared, 1)
+	bt.Equal(t, editable(stored), editable(kilnChat(without(3))))
 }
 
 func TestATitleCutFromAMisreadPromptIsMended(t *testing.T) {
 	stored := kilnChat(says(0, "Prompted Ida fires pots in Riga"), titled("Prompted Ida fires…"), thread.Seal)
 	thread.Update(stored, kilnChat(newerImporter, thread.Seal), &thread.Origin{})
-	importtest.Equal(t, editable(stored), editable(kilnChat()))
+	bt.Equal(t, editable(stored), editable(kilnChat()))
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/pam/pam/internal/conversation/thread"
 	"github.com/pam/pam/internal/jsonedit"
 	bt "github.com/pam/pam/internal/testkit/bundletest"
-	"github.com/pam/pam/internal/testkit/importtest"
 	"github.com/pam/pam/schemas"
 )
 
@@ -48,19 +47,19 @@ func TestTreeAndBranch(t *testing.T) {
 		if tree, branch := links(thread.Tree(conversation)), links(thread.Branch(conversation)); tree != c.tree || branch != c.branch {
 			t.Errorf("%s: got %q and %q", c.name, tree, branch)
 		}
-		importtest.Equal(t, links(conversation.Messages), c.given)
+		bt.Equal(t, links(conversation.Messages), c.given)
 	}
 }
 
 func TestTreeTakesParentsFromListsOfChildren(t *testing.T) {
 	c := linked("b a")
 	c.Messages[1].ChildrenIDs = []string{"b", "gone"}
-	importtest.Equal(t, links(thread.Tree(c)), "a b<a")
+	bt.Equal(t, links(thread.Tree(c)), "a b<a")
 }
 
 func TestProject(t *testing.T) {
 	for raw, want := range map[string]string{`{"project":"Kiln"}`: "Kiln", `{"project":7}`: "", `[]`: "", ``: ""} {
-		importtest.Equal(t, thread.Project(&schemas.Conversation{RawMetadata: []byte(raw)}), want)
+		bt.Equal(t, thread.Project(&schemas.Conversation{RawMetadata: []byte(raw)}), want)
 	}
 }
 
@@ -80,11 +79,11 @@ func TestRepairMakesATreeOfAnyLinks(t *testing.T) {
 			children[m.ParentID] = append(children[m.ParentID], m.ID)
 			children[m.ID] = nil
 		}
-		importtest.Equal(t, len(children), 9)
+		bt.Equal(t, len(children), 9)
 		for _, m := range messages {
-			importtest.Equal(t, m.ChildrenIDs, children[m.ID])
+			bt.Equal(t, m.ChildrenIDs, children[m.ID])
 		}
-		importtest.Equal(t, thread.Repair(slices.Clone(messages)), messages)
+		bt.Equal(t, thread.Repair(slices.Clone(messages)), messages)
 	}
 }
 
@@ -133,15 +132,15 @@ func TestJoin(t *testing.T) {
 			}
 			stored := build(c.stored, false)
 			thread.Join(stored, build(c.incoming, c.newer))
-			importtest.Equal(t, thread.Join(stored, build(c.incoming, c.newer)), false)
+			bt.Equal(t, thread.Join(stored, build(c.incoming, c.newer)), false)
 			stored.RawMetadata = jsonedit.Without(stored.RawMetadata, thread.RecordKey)
-			importtest.Equal(t, stored, build(c.want, c.newer))
+			bt.Equal(t, stored, build(c.want, c.newer))
 		})
 	}
 }
 
 func TestJoinPutsNewMessagesBetweenNeighbours(t *testing.T) {
 	stored := linked("a c<a d<a")
-	importtest.Equal(t, thread.Join(stored, linked("a b<a c<b")), true)
-	importtest.Equal(t, links(stored.Messages), "a d<a b<a c<b")
+	bt.Equal(t, thread.Join(stored, linked("a b<a c<b")), true)
+	bt.Equal(t, links(stored.Messages), "a d<a b<a c<b")
 }

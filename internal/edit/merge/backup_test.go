@@ -10,7 +10,6 @@ import (
 	"github.com/pam/pam/internal/edit/ledger"
 	"github.com/pam/pam/internal/edit/merge"
 	bt "github.com/pam/pam/internal/testkit/bundletest"
-	"github.com/pam/pam/internal/testkit/importtest"
 	"github.com/pam/pam/schemas"
 )
 
@@ -50,7 +49,7 @@ func TestAnIncrementBringsNoWordsThatAnotherHasPurged(t *testing.T) {
 	more := increment(t, base, holding(t, append(known, bt.Memory("wrap", "Limps, and has gout."), bt.Memory("twin", "Has gout!"))...))
 	for _, bundles := range [][]*bundle.Bundle{{base, purge, more}, {base, more, purge}} {
 		got := memoriesOf(t, merged(t, bundles...).Bundle)
-		importtest.Equal(t, []string{got["left"].Content, got["wrap"].Content, got["twin"].Content},
+		bt.Equal(t, []string{got["left"].Content, got["wrap"].Content, got["twin"].Content},
 			[]string{"Says he has gout.", "Limps, and [withheld].", "[purged]"})
 	}
 }
@@ -59,7 +58,7 @@ func TestAnIncrementKeepsWhatWasSaidAfterThePurge(t *testing.T) {
 	base := purgedOf(t, bt.Contents{Memories: []schemas.Memory{bt.Memory("m", "Has gout.")}})
 	later := holding(t, *memoriesOf(t, base)["m"], bt.Memory("wrap", "Limps, and has gout."))
 	got := memoriesOf(t, merged(t, base, increment(t, base, later)).Bundle)
-	importtest.Equal(t, got["wrap"].Content, "Limps, and has gout.")
+	bt.Equal(t, got["wrap"].Content, "Limps, and has gout.")
 }
 
 func TestNoVersionOfAPurgedDocumentReturns(t *testing.T) {
@@ -71,7 +70,7 @@ func TestNoVersionOfAPurgedDocumentReturns(t *testing.T) {
 	}
 	purged, backup, revised := purgedOf(t, with("Plant quinces")), with("Plant quinces").Open(t).Bundle, with("Fell quinces").Open(t).Bundle
 	both := merged(t, backup, revised).Bundle
-	importtest.Equal(t, strings.Count(bt.Text(t, both), "quinces"), 2)
+	bt.Equal(t, strings.Count(bt.Text(t, both), "quinces"), 2)
 	for name, bundles := range map[string][]*bundle.Bundle{
 		"a backup":            {backup, purged},
 		"two versions":        {purged, backup, revised},
@@ -138,8 +137,8 @@ func TestLedgersBecomeOne(t *testing.T) {
 	result := merged(t, having("aa\nbb\n"), having("bb\ncc\n"))
 	data, err := result.ReadFile(ledger.File)
 	bt.Must(t, err)
-	importtest.Equal(t, string(data), "aa\nbb\ncc\n")
-	importtest.Equal(t, result.Names(), []string{ledger.File, bundle.StoreFile})
+	bt.Equal(t, string(data), "aa\nbb\ncc\n")
+	bt.Equal(t, result.Names(), []string{ledger.File, bundle.StoreFile})
 }
 
 func TestTwoMemoriesOfOneIDAreNoted(t *testing.T) {

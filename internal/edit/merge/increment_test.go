@@ -15,7 +15,6 @@ import (
 	"github.com/pam/pam/internal/edit/merge"
 	"github.com/pam/pam/internal/memory/lifecycle"
 	bt "github.com/pam/pam/internal/testkit/bundletest"
-	"github.com/pam/pam/internal/testkit/importtest"
 	"github.com/pam/pam/schemas"
 )
 
@@ -257,7 +256,7 @@ func TestIncrementsOfOneExportMergeInAnyOrder(t *testing.T) {
 		for _, i := range random.Perm(len(deltas)) {
 			result = merged(t, result, deltas[i]).Bundle
 		}
-		importtest.Equal(t, outcome(t, result), outcome(t, atOnce))
+		bt.Equal(t, outcome(t, result), outcome(t, atOnce))
 
 		got := memoriesOf(t, result)
 		for _, d := range devices {
@@ -280,8 +279,8 @@ func TestAnUnchangedMemoryUndoesNoOtherIncrement(t *testing.T) {
 		Relations: []schemas.Relation{{ID: "r", From: "rows", To: "sails", Type: "related_to", CreatedAt: "2025-03-01T10:00:00Z"}},
 	}.Open(t).Bundle, time.Now().Add(time.Hour), false)
 	result := merged(t, merged(t, base, changed).Bundle, related).Bundle
-	importtest.Equal(t, memoriesOf(t, result)["rows"].Content, "Rows a little.")
-	importtest.Equal(t, strings.Contains(bt.Text(t, result), "pam_unchanged"), false)
+	bt.Equal(t, memoriesOf(t, result)["rows"].Content, "Rows a little.")
+	bt.Equal(t, strings.Contains(bt.Text(t, result), "pam_unchanged"), false)
 
 	if _, err := merge.Merge(t.Context(), bt.Draft(t), []*bundle.Bundle{holding(t, rows), related}, ""); !errors.Is(err, merge.ErrNoBase) {
 		t.Errorf("another bundle took it: %v", err)
@@ -293,5 +292,5 @@ func TestALateIncrementBringsNoPurgedWords(t *testing.T) {
 	base := holding(t, known...)
 	purged := merged(t, base, increment(t, base, purgedOf(t, bt.Contents{Memories: known}))).Bundle
 	more := increment(t, base, holding(t, known[0], bt.Memory("wrap", "Limps, and has gout.")))
-	importtest.Equal(t, memoriesOf(t, merged(t, purged, more).Bundle)["wrap"].Content, "Limps, and [withheld].")
+	bt.Equal(t, memoriesOf(t, merged(t, purged, more).Bundle)["wrap"].Content, "Limps, and [withheld].")
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/pam/pam/internal/edit/merge"
 	"github.com/pam/pam/internal/memory/lifecycle"
 	bt "github.com/pam/pam/internal/testkit/bundletest"
-	"github.com/pam/pam/internal/testkit/importtest"
 	"github.com/pam/pam/schemas"
 )
 
@@ -24,7 +23,7 @@ func from(platform, account string) func(*schemas.Memory) {
 func TestTheLaterVersionWins(t *testing.T) {
 	edited := func(m *schemas.Memory) { m.Temporal.UpdatedAt = "2025-03-01T12:00:00+01:00" }
 	got := memoriesOf(t, merged(t, holding(t, bt.Memory("m", "Has a dog.", edited)), holding(t, bt.Memory("m", "Has no pet."))).Bundle)
-	importtest.Equal(t, got["m"].Content, "Has a dog.")
+	bt.Equal(t, got["m"].Content, "Has a dog.")
 }
 
 func TestTwinsKeepTheEarliestDateAndBothOrigins(t *testing.T) {
@@ -33,9 +32,9 @@ func TestTwinsKeepTheEarliestDateAndBothOrigins(t *testing.T) {
 		holding(t, bt.Memory("mine", "keeps bees.", from("claude", ""), bt.Authoritative),
 			bt.Memory("scoped", "Keeps bees.", bt.Project("Novel"))),
 	).Bundle)
-	importtest.Equal(t, []bool{got["old"].Active(), got["mine"].Active(), got["scoped"].Active()}, []bool{false, true, true})
-	importtest.Equal(t, got["mine"].Temporal.CreatedAt, "2024-01-01T10:00:00Z")
-	importtest.Equal(t, lifecycle.Origins(got["mine"]), []lifecycle.Origin{
+	bt.Equal(t, []bool{got["old"].Active(), got["mine"].Active(), got["scoped"].Active()}, []bool{false, true, true})
+	bt.Equal(t, got["mine"].Temporal.CreatedAt, "2024-01-01T10:00:00Z")
+	bt.Equal(t, lifecycle.Origins(got["mine"]), []lifecycle.Origin{
 		{ID: "mine", Platform: "claude", CreatedAt: "2025-03-01T10:00:00Z"},
 		{ID: "old", Platform: "chatgpt", CreatedAt: "2024-01-01T10:00:00Z"},
 	})
@@ -46,7 +45,7 @@ func TestARetractionHoldsUnderAnotherID(t *testing.T) {
 		holding(t, bt.Memory("gone", "Smokes.", bt.Status(schemas.StatusRetracted))),
 		holding(t, bt.Memory("again", "Smokes.", bt.On("2026-01-01"))),
 	).Bundle)
-	importtest.Equal(t, got["again"].Status, schemas.StatusRetracted)
+	bt.Equal(t, got["again"].Status, schemas.StatusRetracted)
 }
 
 func TestAPurgedTextDoesNotReturn(t *testing.T) {
@@ -80,7 +79,7 @@ func TestFilesOfOneNameBothSurvive(t *testing.T) {
 		bt.Must(t, err)
 		got[entry.ID] = string(content)
 	}
-	importtest.Equal(t, got, map[string]string{"a": "first", "b": "second"})
+	bt.Equal(t, got, map[string]string{"a": "first", "b": "second"})
 }
 
 func TestTwoPeopleNeedAnOwner(t *testing.T) {
@@ -101,7 +100,7 @@ func TestTwoPeopleNeedAnOwner(t *testing.T) {
 		}
 		_, err := merge.Merge(t.Context(), w, bundles, "me")
 		bt.Must(t, err)
-		importtest.Equal(t, storeOf(t, w.Bundle).Owner, schemas.Owner{ID: "me"})
+		bt.Equal(t, storeOf(t, w.Bundle).Owner, schemas.Owner{ID: "me"})
 	}
 }
 
@@ -111,7 +110,7 @@ func TestAnUpdateThatNamesNoBaseNeedsExactlyOne(t *testing.T) {
 	_, err := update.WriteStore(store)
 	bt.Must(t, err)
 	base := holding(t, bt.Memory("m", "Rows."))
-	importtest.Equal(t, memoriesOf(t, merged(t, update.Bundle, base).Bundle)["m"].Content, "Sails.")
+	bt.Equal(t, memoriesOf(t, merged(t, update.Bundle, base).Bundle)["m"].Content, "Sails.")
 	if _, err := merge.Merge(t.Context(), bt.Draft(t), []*bundle.Bundle{base, holding(t), update.Bundle},
 		""); !errors.Is(err, merge.ErrNoBase) {
 		t.Errorf("got %v", err)

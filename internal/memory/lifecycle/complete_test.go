@@ -5,7 +5,6 @@ import (
 
 	"github.com/pam/pam/internal/memory/lifecycle"
 	bt "github.com/pam/pam/internal/testkit/bundletest"
-	"github.com/pam/pam/internal/testkit/importtest"
 	"github.com/pam/pam/schemas"
 )
 
@@ -52,12 +51,12 @@ func TestOnlyAListBringsBackWhatAListRetired(t *testing.T) {
 	rows := bt.Memory("a", "Rows.")
 	store := storeOf(rows)
 	listOf(true).Against(store).Apply(spokenAt)
-	importtest.Equal(t, lifecycle.NoticeEdit(&store.Memories[0], true, spokenAt), nil)
+	bt.Equal(t, lifecycle.NoticeEdit(&store.Memories[0], true, spokenAt), nil)
 	absorb(store, lifecycle.Sighting{Named: true, Exact: true}, rows)
 	store = joinAll(storeOf(rows), store)
-	importtest.Equal(t, summary(store), "a archived Rows.")
-	importtest.Equal(t, listOf(true).Against(store), lifecycle.Shortfall{})
+	bt.Equal(t, summary(store), "a archived Rows.")
+	bt.Equal(t, listOf(true).Against(store), lifecycle.Shortfall{})
 	listOf(true, rows).Against(store).Apply(spokenAt)
-	importtest.Equal(t, summary(store), "a active Rows.")
-	importtest.Equal(t, lifecycle.Upheld(&store.Memories[0]), false)
+	bt.Equal(t, summary(store), "a active Rows.")
+	bt.Equal(t, lifecycle.Upheld(&store.Memories[0]), false)
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/pam/pam/internal/memory/lifecycle"
 	bt "github.com/pam/pam/internal/testkit/bundletest"
-	"github.com/pam/pam/internal/testkit/importtest"
 	"github.com/pam/pam/internal/wording"
 	"github.com/pam/pam/schemas"
 )
@@ -123,10 +122,10 @@ func TestAbsorb(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			store := storeOf(c.stored...)
-			importtest.Equal(t, absorb(store, c.kind, c.arriving...), c.outcome)
-			importtest.Equal(t, summary(store), c.want)
+			bt.Equal(t, absorb(store, c.kind, c.arriving...), c.outcome)
+			bt.Equal(t, summary(store), c.want)
 			again := absorb(store, c.kind, c.arriving...)
-			importtest.Equal(t, again.Added+again.Updated, 0)
+			bt.Equal(t, again.Added+again.Updated, 0)
 		})
 	}
 }
@@ -136,8 +135,8 @@ func TestAValueThatReturnsIsCurrentAgain(t *testing.T) {
 	for _, m := range []schemas.Memory{city("Riga", "2020-01-01"), city("Oslo", "2021-01-01"), city("Riga", "2022-01-01")} {
 		absorb(store, lifecycle.Sighting{}, m)
 	}
-	importtest.Equal(t, summary(store), "Riga2020-01-01 active City: Riga; Oslo2021-01-01 superseded City: Oslo")
-	importtest.Equal(t, len(store.Relations), 1)
+	bt.Equal(t, summary(store), "Riga2020-01-01 active City: Riga; Oslo2021-01-01 superseded City: Oslo")
+	bt.Equal(t, len(store.Relations), 1)
 }
 
 func TestARequestToForgetWaitsForItsMemory(t *testing.T) {
@@ -146,15 +145,15 @@ func TestARequestToForgetWaitsForItsMemory(t *testing.T) {
 	batch.Forget(lifecycle.Forgetting{Topic: topic, Platform: "chatgpt", At: "2025-05-01T00:00:00Z"})
 	batch.Forget(lifecycle.Forgetting{ID: "deleted", At: "2025-05-01T00:00:00Z"})
 	store := storeOf(bt.Memory("deleted", "Rows."))
-	importtest.Equal(t, batch.Absorb(store, spokenAt), lifecycle.Outcome{Added: 1, Retired: 1, Updated: 1})
+	bt.Equal(t, batch.Absorb(store, spokenAt), lifecycle.Outcome{Added: 1, Retired: 1, Updated: 1})
 	absorb(store, lifecycle.Sighting{}, bt.Memory("old", "User keeps bees."), bt.Memory("new", "Keeps more bees.", bt.On("2025-06-01")))
 	absorb(store, lifecycle.Sighting{Echo: true}, bt.Memory("echo", "Keeps the bees."), bt.Memory("wild", "Keeps wild bees."))
 	wantCurrent(t, store, "Keeps more bees.", "Keeps wild bees.")
 	doubts := lifecycle.Doubts(store)
-	importtest.Equal(t, len(doubts), 1)
-	importtest.Equal(t, doubts[0].Memory.ID, "wild")
+	bt.Equal(t, len(doubts), 1)
+	bt.Equal(t, doubts[0].Memory.ID, "wild")
 	lifecycle.Keep(doubts[0].Memory, spokenAt)
-	importtest.Equal(t, len(lifecycle.Doubts(store)), 0)
+	bt.Equal(t, len(lifecycle.Doubts(store)), 0)
 }
 
 func TestLearnReinforcesOnceForEachMessageAndRevivesNothing(t *testing.T) {
@@ -166,23 +165,23 @@ func TestLearnReinforcesOnceForEachMessageAndRevivesNothing(t *testing.T) {
 	facts := []schemas.Memory{
 		fact("Rows.", "1"), fact("User rows", "2"), fact("Is keeping bees", "1"), fact("Sadly has gout.", "1"), fact("Sings.", "1"),
 	}
-	importtest.Equal(t, lifecycle.Learn(store, facts), lifecycle.Learned{Added: 1, Reinforced: 1, Known: 1, Refused: 2})
-	importtest.Equal(t, lifecycle.Learn(store, facts), lifecycle.Learned{Known: 3, Refused: 2})
+	bt.Equal(t, lifecycle.Learn(store, facts), lifecycle.Learned{Added: 1, Reinforced: 1, Known: 1, Refused: 2})
+	bt.Equal(t, lifecycle.Learn(store, facts), lifecycle.Learned{Known: 3, Refused: 2})
 	rows := store.Memories[3]
-	importtest.Equal(t, fmt.Sprint(rows.Metadata.Mentions, *rows.Confidence.Current), "2 0.65")
+	bt.Equal(t, fmt.Sprint(rows.Metadata.Mentions, *rows.Confidence.Current), "2 0.65")
 	rows = purged(rows)
-	importtest.Equal(t, len(slices.Compact(slices.Sorted(slices.Values(lifecycle.SourceMessages(&rows))))), 2)
+	bt.Equal(t, len(slices.Compact(slices.Sorted(slices.Values(lifecycle.SourceMessages(&rows))))), 2)
 }
 
 func TestErasedKnowsWhatWasPurged(t *testing.T) {
 	erased := lifecycle.ErasedIn(storeOf(purged(bt.Memory("a", "Has gout.")), bt.Memory("kept", "Has gout.")))
 	for id, want := range map[string]bool{"a": true, "kept": false, "new": true} {
-		importtest.Equal(t, erased.HasMemory(new(bt.Memory(id, "User has gout"))), want)
+		bt.Equal(t, erased.HasMemory(new(bt.Memory(id, "User has gout"))), want)
 	}
-	importtest.Equal(t, erased.HasDocument("doc"), true)
+	bt.Equal(t, erased.HasDocument("doc"), true)
 	m := bt.Memory("b", "Rows.", extra("bobo", `{"note":"has gout"}`))
-	importtest.Equal(t, erased.ScrubFields(&m), true)
-	importtest.Equal(t, string(m.Metadata.Extra["bobo"]), `{"note":"[withheld]"}`)
+	bt.Equal(t, erased.ScrubFields(&m), true)
+	bt.Equal(t, string(m.Metadata.Extra["bobo"]), `{"note":"[withheld]"}`)
 }
 
 func TestFindByPrefixAndRetract(t *testing.T) {
@@ -190,8 +189,8 @@ func TestFindByPrefixAndRetract(t *testing.T) {
 	for prefix, want := range map[string]string{"ab": "ab", "x": "xy"} {
 		m, err := lifecycle.FindByPrefix(store, prefix)
 		bt.Must(t, err)
-		importtest.Equal(t, m.ID, want)
-		importtest.Equal(t, []bool{lifecycle.Retract(m, ""), lifecycle.Retract(m, "")}, []bool{true, false})
+		bt.Equal(t, m.ID, want)
+		bt.Equal(t, []bool{lifecycle.Retract(m, ""), lifecycle.Retract(m, "")}, []bool{true, false})
 	}
 	for prefix, want := range map[string]int{"a": 2, "q": 0, "": 0} {
 		_, err := lifecycle.FindByPrefix(store, prefix)
@@ -210,7 +209,7 @@ func TestByTrust(t *testing.T) {
 	}) {
 		got = append(got, m.ID)
 	}
-	importtest.Equal(t, got, []string{"own", "goal", "newer", "old goal", "doubtful"})
+	bt.Equal(t, got, []string{"own", "goal", "newer", "old goal", "doubtful"})
 }
 
 func TestOutdated(t *testing.T) {
@@ -222,7 +221,7 @@ func TestOutdated(t *testing.T) {
 	for m, reason := range lifecycle.Outdated(store, spokenAt) {
 		got[m.ID] = reason
 	}
-	importtest.Equal(t, got, map[string]string{
+	bt.Equal(t, got, map[string]string{
 		"Riga2020-01-01": "outranked by another value of the same attribute",
 		"gone":           "retracted", "replaced": "superseded", "over": "expired", "coming": "not valid yet",
 	})
@@ -231,8 +230,8 @@ func TestOutdated(t *testing.T) {
 func TestApplyUndoesNoRetraction(t *testing.T) {
 	store := storeOf(bt.Memory("a", "Rows.", retracted), bt.Memory("b", "Sings.", bt.On("2025-06-01")))
 	refused := lifecycle.Apply(store, storeOf(bt.Memory("a", "Rows."), bt.Memory("b", "Hums."), bt.Memory("c", "Knits.")))
-	importtest.Equal(t, refused, 1)
-	importtest.Equal(t, summary(store), "a retracted Rows.; b active Hums.; c active Knits.")
+	bt.Equal(t, refused, 1)
+	bt.Equal(t, summary(store), "a retracted Rows.; b active Hums.; c active Knits.")
 }
 
 func TestJoinBreaksACycleOfSuccessors(t *testing.T) {
@@ -263,7 +262,7 @@ func TestOrderDecidesNothingAndPurgedTextNeverReturns(t *testing.T) {
 		absorb(a, lifecycle.Sighting{}, memories...)
 		slices.Reverse(memories)
 		absorb(reversed, lifecycle.Sighting{}, memories...)
-		importtest.Equal(t, summary(reversed), summary(a))
+		bt.Equal(t, summary(reversed), summary(a))
 
 		secret := a.Memories[0].Content
 		a.Memories[0] = purged(a.Memories[0])
@@ -273,7 +272,7 @@ func TestOrderDecidesNothingAndPurgedTextNeverReturns(t *testing.T) {
 		if !slices.EqualFunc(ab.Memories, ba.Memories, func(x, y schemas.Memory) bool { return lifecycle.Same(&x, &y) }) {
 			t.Fatalf("seed %d: %s\nbut %s", seed, summary(ab), summary(ba))
 		}
-		importtest.Equal(t, ab.Relations, ba.Relations)
+		bt.Equal(t, ab.Relations, ba.Relations)
 		absorb(ab, lifecycle.Sighting{}, append(memories, randomMemories(r)...)...)
 		lifecycle.Learn(ab, randomMemories(r))
 		if strings.Contains(summary(ab), secret) {

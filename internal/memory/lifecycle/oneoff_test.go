@@ -7,7 +7,6 @@ import (
 
 	"github.com/pam/pam/internal/memory/lifecycle"
 	bt "github.com/pam/pam/internal/testkit/bundletest"
-	"github.com/pam/pam/internal/testkit/importtest"
 	"github.com/pam/pam/schemas"
 )
 
@@ -53,6 +52,6 @@ func TestALaterRequestOutranksAnEarlierOne(t *testing.T) {
 		return request("Call me "+name+".", name, bt.On(day), bt.Attribute("preferred_name"), value)
 	}
 	store := storeOf(called("Kit", "2025-01-01"), called("Kitty", "2025-02-01"), city("Riga", "2020-01-01"), city("Turku", "2021-01-01"))
-	importtest.Equal(t, idsOf(slices.Collect(maps.Keys(lifecycle.OutrankedRequests(store, spokenAt)))), []string{"Kit"})
-	importtest.Equal(t, len(lifecycle.OneOffs(store)), 0)
+	bt.Equal(t, idsOf(slices.Collect(maps.Keys(lifecycle.OutrankedRequests(store, spokenAt)))), []string{"Kit"})
+	bt.Equal(t, len(lifecycle.OneOffs(store)), 0)
 }

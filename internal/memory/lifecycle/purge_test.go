@@ -9,7 +9,6 @@ import (
 	"github.com/pam/pam/internal/identity"
 	"github.com/pam/pam/internal/memory/lifecycle"
 	bt "github.com/pam/pam/internal/testkit/bundletest"
-	"github.com/pam/pam/internal/testkit/importtest"
 	"github.com/pam/pam/schemas"
 )
 
@@ -40,19 +39,19 @@ func TestJoinedPurgesRecogniseBothWordings(t *testing.T) {
 	joined := joinAll(a, b, c)
 	for _, again := range []*schemas.Store{joinAll(c, b, a), joinAll(joined, a, c)} {
 		for i := range joined.Memories {
-			importtest.Equal(t, lifecycle.Same(&again.Memories[i], &joined.Memories[i]), true)
+			bt.Equal(t, lifecycle.Same(&again.Memories[i], &joined.Memories[i]), true)
 		}
 	}
-	importtest.Equal(t, []string{joined.Memories[1].Content, joined.Memories[2].Content}, []string{"[purged]", "Limps, and [withheld]."})
+	bt.Equal(t, []string{joined.Memories[1].Content, joined.Memories[2].Content}, []string{"[purged]", "Limps, and [withheld]."})
 	for _, text := range []string{"Has gout.", "Has a sore toe."} {
-		importtest.Equal(t, lifecycle.ErasedIn(joinAll(a, b)).HasMemory(new(bt.Memory("new", text))), true)
+		bt.Equal(t, lifecycle.ErasedIn(joinAll(a, b)).HasMemory(new(bt.Memory("new", text))), true)
 	}
 }
 
 func TestAJoinSparesWhatAPurgeLeft(t *testing.T) {
 	left := bt.Memory("b", "Limps, and has gout.")
 	joined := joinAll(storeOf(purged(bt.Memory("a", "Has gout.")), left), storeOf(left))
-	importtest.Equal(t, joined.Memories[1].Content, left.Content)
+	bt.Equal(t, joined.Memories[1].Content, left.Content)
 }
 
 func TestPurgedWordsDoNotArriveInsideAnotherMemory(t *testing.T) {
@@ -65,9 +64,9 @@ func TestPurgedWordsDoNotArriveInsideAnotherMemory(t *testing.T) {
 		}
 		return batch.Absorb(store, time.Time{})
 	}
-	importtest.Equal(t, absorb(), lifecycle.Outcome{Added: 1, Unchanged: 1, Refused: 1, Scrubbed: 1})
-	importtest.Equal(t, absorb(), lifecycle.Outcome{Unchanged: 2, Refused: 1, Scrubbed: 1})
-	importtest.Equal(t, []string{store.Memories[1].Content, store.Memories[2].Content}, []string{left.Content, "Limps, and [withheld]."})
+	bt.Equal(t, absorb(), lifecycle.Outcome{Added: 1, Unchanged: 1, Refused: 1, Scrubbed: 1})
+	bt.Equal(t, absorb(), lifecycle.Outcome{Unchanged: 2, Refused: 1, Scrubbed: 1})
+	bt.Equal(t, []string{store.Memories[1].Content, store.Memories[2].Content}, []string{left.Content, "Limps, and [withheld]."})
 }
 
 func BenchmarkRecogniseAmong500Purged(b *testing.B) {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/pam/pam/internal/memory/lifecycle"
 	bt "github.com/pam/pam/internal/testkit/bundletest"
-	"github.com/pam/pam/internal/testkit/importtest"
 	"github.com/pam/pam/schemas"
 
 	"math/rand/v2"
@@ -35,9 +34,9 @@ func TestTheLastRenameReachesOldCopiesAndImports(t *testing.T) {
 			bt.Must(t, lifecycle.RenameProject(store, name, next, spokenAt.Add(time.Duration(r.IntN(3))*time.Hour)))
 			name = next
 		}
-		importtest.Equal(t, lifecycle.NoticeEdit(&store.Memories[0], true, spokenAt), nil)
+		bt.Equal(t, lifecycle.NoticeEdit(&store.Memories[0], true, spokenAt), nil)
 		absorb(store, lifecycle.Sighting{}, original, bt.Memory("b", "Sails.", bt.Project("Boat")), bt.Memory("c", "Bakes."))
-		importtest.Equal(t, projects(joinAll(storeOf(original), store)), []string{name, name, ""})
+		bt.Equal(t, projects(joinAll(storeOf(original), store)), []string{name, name, ""})
 	}
 }
 
@@ -47,9 +46,9 @@ func TestAProjectCannotTakeAnothersFormerName(t *testing.T) {
 	if err := lifecycle.RenameProject(store, "Kiln", "Boat", spokenAt); err == nil || !strings.Contains(err.Error(), "former name") {
 		t.Errorf("got %v", err)
 	}
-	importtest.Equal(t, projects(store), []string{"Skiff", "Kiln"})
+	bt.Equal(t, projects(store), []string{"Skiff", "Kiln"})
 	bt.Must(t, lifecycle.RenameProject(store, "Kiln", "Skiff", spokenAt))
-	importtest.Equal(t, projects(store), []string{"Skiff", "Skiff"})
+	bt.Equal(t, projects(store), []string{"Skiff", "Skiff"})
 }
 
 func TestARenameRevivesNothingPurged(t *testing.T) {

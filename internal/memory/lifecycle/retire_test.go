@@ -8,7 +8,6 @@ import (
 
 	"github.com/pam/pam/internal/memory/lifecycle"
 	bt "github.com/pam/pam/internal/testkit/bundletest"
-	"github.com/pam/pam/internal/testkit/importtest"
 	"github.com/pam/pam/schemas"
 )
 
@@ -17,16 +16,16 @@ func TestAReplacedMemoryEndsAndCanBeReopened(t *testing.T) {
 		store := storeOf(bt.Memory("a", "Rows."), bt.Memory("b", "Sculls.", bt.On(day)))
 		judge, old := lifecycle.NewJudge(store, spokenAt), &store.Memories[0]
 		judge.Replace(old, &store.Memories[1])
-		importtest.Equal(t, summary(store), "a superseded Rows.; b active Sculls.")
-		importtest.Equal(t, old.Temporal.SupersededBy, "b")
-		importtest.Equal(t, old.Temporal.ValidUntil, end)
+		bt.Equal(t, summary(store), "a superseded Rows.; b active Sculls.")
+		bt.Equal(t, old.Temporal.SupersededBy, "b")
+		bt.Equal(t, old.Temporal.ValidUntil, end)
 		before := &schemas.Store{Memories: slices.Clone(store.Memories), Relations: slices.Clone(store.Relations)}
 
 		judge.Reopen(old)
-		importtest.Equal(t, judge.InUse(old), true)
-		importtest.Equal(t, old.Temporal.ValidUntil, "")
-		importtest.Equal(t, len(store.Relations), 0)
-		importtest.Equal(t, summary(joinAll(before, store)), "a active Rows.; b active Sculls.")
+		bt.Equal(t, judge.InUse(old), true)
+		bt.Equal(t, old.Temporal.ValidUntil, "")
+		bt.Equal(t, len(store.Relations), 0)
+		bt.Equal(t, summary(joinAll(before, store)), "a active Rows.; b active Sculls.")
 	}
 }
 
@@ -36,8 +35,8 @@ func TestWhatCannotReplaceAMemory(t *testing.T) {
 	keeper, duplicate, archived, other := &store.Memories[0], &store.Memories[1], &store.Memories[2], &store.Memories[3]
 	judge.Fold(duplicate, keeper)
 	judge.Archive(archived)
-	importtest.Equal(t, summary(store), "a active Rows.; b superseded The user rows; c archived Sails.; d active Swims.")
-	importtest.Equal(t, duplicate.Temporal.ValidUntil, "")
+	bt.Equal(t, summary(store), "a active Rows.; b superseded The user rows; c archived Sails.; d active Swims.")
+	bt.Equal(t, duplicate.Temporal.ValidUntil, "")
 	for successor, want := range map[*schemas.Memory]string{keeper: "itself", duplicate: "cycle", archived: "retired", other: "<nil>"} {
 		if got := fmt.Sprint(judge.CanReplace(keeper, successor)); !strings.Contains(got, want) {
 			t.Errorf("%s: got %q, want %q in it", successor.ID, got, want)
@@ -49,13 +48,13 @@ func TestARestoredMemoryIsNewAndOutlastsTheRetraction(t *testing.T) {
 	old := lifecycle.Retraction(bt.Memory("a", "Rows.", saidIn("c"), bt.Project("Boat"), bt.Private), "2025-04-01T00:00:00Z")
 	store := storeOf(old)
 	m := *lifecycle.Restore(store, old, spokenAt).Memory
-	importtest.Equal(t, store.Memories[0].Status, schemas.StatusRetracted)
-	importtest.Equal(t, []string{m.Content, m.Metadata.Project, m.Provenance.ConversationRef}, []string{"Rows.", "Boat", "c"})
-	importtest.Equal(t, m.Exportable(), false)
-	importtest.Equal(t, lifecycle.Restore(store, old, spokenAt).Added, false)
-	importtest.Equal(t, len(store.Relations), 1)
+	bt.Equal(t, store.Memories[0].Status, schemas.StatusRetracted)
+	bt.Equal(t, []string{m.Content, m.Metadata.Project, m.Provenance.ConversationRef}, []string{"Rows.", "Boat", "c"})
+	bt.Equal(t, m.Exportable(), false)
+	bt.Equal(t, lifecycle.Restore(store, old, spokenAt).Added, false)
+	bt.Equal(t, len(store.Relations), 1)
 	r := store.Relations[0]
-	importtest.Equal(t, []string{r.From, string(r.Type), r.To}, []string{m.ID, "derived_from", "a"})
+	bt.Equal(t, []string{r.From, string(r.Type), r.To}, []string{m.ID, "derived_from", "a"})
 	wantCurrent(t, joinAll(storeOf(old), storeOf(m)), "Rows.")
 }
 
@@ -69,5 +68,5 @@ func idsOf(memories []*schemas.Memory) (ids []string) {
 func TestTwinsHaveTheSameWordsInTheSameScope(t *testing.T) {
 	store := storeOf(bt.Memory("a", "Rows."), bt.Memory("b", "The user rows", from("claude")),
 		bt.Memory("c", "Rows.", retracted), bt.Memory("d", "Rows.", bt.Project("Boat")), bt.Memory("e", "Sails."))
-	importtest.Equal(t, idsOf(lifecycle.Twins(store)(&store.Memories[0])), []string{"b"})
+	bt.Equal(t, idsOf(lifecycle.Twins(store)(&store.Memories[0])), []string{"b"})
 }

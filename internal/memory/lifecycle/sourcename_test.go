@@ -7,7 +7,6 @@ import (
 
 	"github.com/pam/pam/internal/memory/lifecycle"
 	bt "github.com/pam/pam/internal/testkit/bundletest"
-	"github.com/pam/pam/internal/testkit/importtest"
 	"github.com/pam/pam/schemas"
 )
 
@@ -60,10 +59,10 @@ func TestThePersonsNameOutranksTheSources(t *testing.T) {
 	var batch lifecycle.Batch
 	batch.Add(lifecycle.Sighting{Memory: described("Skiff", "2025-02-01"), Named: true})
 	moves := lifecycle.FollowSources(lifecycle.ProjectNamesIn(store), lifecycle.SideOf(store), lifecycle.Side{Memories: batch.Arrivals()})
-	importtest.Equal(t, []bool{moves[0].Any(), moves[1].Any()}, []bool{false, true})
-	importtest.Equal(t, []bool{moves[1].Knows("claude", "Skiff"), moves[1].Knows("grok", "Skiff")}, []bool{true, false})
-	importtest.Equal(t, moves[1].Present("claude", "Skiff"), "Mine")
-	importtest.Equal(t, batch.Arrivals()[0].Metadata.Project, "Mine")
+	bt.Equal(t, []bool{moves[0].Any(), moves[1].Any()}, []bool{false, true})
+	bt.Equal(t, []bool{moves[1].Knows("claude", "Skiff"), moves[1].Knows("grok", "Skiff")}, []bool{true, false})
+	bt.Equal(t, moves[1].Present("claude", "Skiff"), "Mine")
+	bt.Equal(t, batch.Arrivals()[0].Metadata.Project, "Mine")
 }
 
 func TestReuniteTouchesOnlyWhatWasImportedUnderTwoNames(t *testing.T) {

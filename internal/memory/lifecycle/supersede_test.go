@@ -8,7 +8,6 @@ import (
 
 	"github.com/pam/pam/internal/memory/lifecycle"
 	bt "github.com/pam/pam/internal/testkit/bundletest"
-	"github.com/pam/pam/internal/testkit/importtest"
 	"github.com/pam/pam/schemas"
 )
 
@@ -25,9 +24,9 @@ func TestSettleKeepsAnEarlierEnd(t *testing.T) {
 	}
 	store := storeOf(city("Riga", "2020-01-01", until("2020-06-01T00:00:00Z")),
 		city("Tartu", "2021-01-01", until("2030-01-01T00:00:00Z")), city("Turku", "2022-01-01"))
-	importtest.Equal(t, lifecycle.Settle(store, spokenAt), 2)
-	importtest.Equal(t, store.Memories[0].Temporal.ValidUntil, "2020-06-01T00:00:00Z")
-	importtest.Equal(t, store.Memories[1].Temporal.ValidUntil, store.Memories[2].Temporal.CreatedAt)
+	bt.Equal(t, lifecycle.Settle(store, spokenAt), 2)
+	bt.Equal(t, store.Memories[0].Temporal.ValidUntil, "2020-06-01T00:00:00Z")
+	bt.Equal(t, store.Memories[1].Temporal.ValidUntil, store.Memories[2].Temporal.CreatedAt)
 	wantCurrent(t, store, "City: Turku")
 }
 
@@ -42,14 +41,14 @@ func TestSettlePassesOverEqualAndLessTrustedValues(t *testing.T) {
 		city("Tartu", "2021-01-01"), city("Turku", "2022-01-01", bt.Authoritative))
 	lifecycle.Settle(store, spokenAt)
 	for _, m := range store.Memories[:3] {
-		importtest.Equal(t, m.Temporal.SupersededBy, store.Memories[3].ID)
+		bt.Equal(t, m.Temporal.SupersededBy, store.Memories[3].ID)
 	}
 }
 
 func TestSettleHeedsAnotherToolsRelation(t *testing.T) {
 	store := storeOf(city("Riga", "2020-01-01"), city("Tartu", "2021-01-01"))
 	store.Relations = []schemas.Relation{{ID: "r1", From: store.Memories[0].ID, To: store.Memories[1].ID, Type: schemas.Supersedes}}
-	importtest.Equal(t, lifecycle.Settle(store, spokenAt), 0)
+	bt.Equal(t, lifecycle.Settle(store, spokenAt), 0)
 }
 
 func TestJoinKeepsARetractedValueOutInAnotherWording(t *testing.T) {

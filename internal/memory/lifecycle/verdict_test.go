@@ -6,7 +6,6 @@ import (
 	"github.com/pam/pam/internal/identity"
 	"github.com/pam/pam/internal/memory/lifecycle"
 	bt "github.com/pam/pam/internal/testkit/bundletest"
-	"github.com/pam/pam/internal/testkit/importtest"
 	"github.com/pam/pam/schemas"
 
 	"maps"
@@ -45,14 +44,14 @@ func TestAnEditIsAVerdictOnItsAspectAloneAndOutlastsANewerCopy(t *testing.T) {
 			original := sealed(bt.Memory("a", "Rows."))
 			byCommand, byHand, newer := edited(original, spokenAt, change), original, original
 			change(&byHand)
-			importtest.Equal(t, lifecycle.NoticeEdit(&byHand, true, spokenAt), []string{aspect})
+			bt.Equal(t, lifecycle.NoticeEdit(&byHand, true, spokenAt), []string{aspect})
 			newer.Temporal.UpdatedAt = "2027-01-01T00:00:00Z"
 			for _, m := range []schemas.Memory{byCommand, byHand} {
-				importtest.Equal(t, decided(&m), []string{aspect})
-				importtest.Equal(t, m.ContentHash, schemas.ContentHash(m.Content))
-				importtest.Equal(t, lifecycle.NoticeEdit(&m, true, spokenAt), nil)
+				bt.Equal(t, decided(&m), []string{aspect})
+				bt.Equal(t, m.ContentHash, schemas.ContentHash(m.Content))
+				bt.Equal(t, lifecycle.NoticeEdit(&m, true, spokenAt), nil)
 				joined := joinAll(storeOf(newer), storeOf(m)).Memories[0]
-				importtest.Equal(t, identity.MemorySeal(&joined), identity.MemorySeal(&m))
+				bt.Equal(t, identity.MemorySeal(&joined), identity.MemorySeal(&m))
 			}
 		})
 	}
@@ -77,8 +76,8 @@ func TestNoticeEditTellsAnEditFromDamage(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			m := c.stored
 			c.change(&m)
-			importtest.Equal(t, lifecycle.NoticeEdit(&m, c.touched, spokenAt), c.want)
-			importtest.Equal(t, m.ContentHash, schemas.ContentHash(m.Content))
+			bt.Equal(t, lifecycle.NoticeEdit(&m, c.touched, spokenAt), c.want)
+			bt.Equal(t, m.ContentHash, schemas.ContentHash(m.Content))
 		})
 	}
 }
@@ -93,7 +92,7 @@ func TestTheLastEditWinsWhateverTheClockSays(t *testing.T) {
 			copies = append(copies, storeOf(m))
 		}
 		r.Shuffle(len(copies), func(i, j int) { copies[i], copies[j] = copies[j], copies[i] })
-		importtest.Equal(t, summary(joinAll(copies...)), "a active Swims.")
+		bt.Equal(t, summary(joinAll(copies...)), "a active Swims.")
 	}
 }
 
@@ -111,7 +110,7 @@ func TestAnEditSpreadsToWhatStillSaysTheOldText(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			store := storeOf(edited(bt.Memory("a", "Rows."), spokenAt, reword("Sculls.")), c.twin)
 			lifecycle.SpreadEdits(store)
-			importtest.Equal(t, store.Memories[1].Content, c.want)
+			bt.Equal(t, store.Memories[1].Content, c.want)
 		})
 	}
 }
@@ -122,17 +121,17 @@ func TestCompletingEditsRemovesWhatAnEarlierReleaseLeft(t *testing.T) {
 	store := storeOf(m, bt.Memory("twin", "City: Riga"))
 	store = lifecycle.WithEditsCompleted(store)
 	for _, m := range store.Memories {
-		importtest.Equal(t, []string{m.Content, m.Summary, m.Metadata.Value}, []string{"Lives by the sea.", "", ""})
-		importtest.Equal(t, m.Metadata.Verdicts.Text, "2020-01-01T10:00:00Z")
+		bt.Equal(t, []string{m.Content, m.Summary, m.Metadata.Value}, []string{"Lives by the sea.", "", ""})
+		bt.Equal(t, m.Metadata.Verdicts.Text, "2020-01-01T10:00:00Z")
 	}
 }
 
 func TestKeepingAndAffirmingCountOnce(t *testing.T) {
 	for aspect, give := range map[string]func(*schemas.Memory, time.Time) bool{"keep": lifecycle.Keep, "type": lifecycle.AffirmType} {
 		m := bt.Memory("a", "Rows.")
-		importtest.Equal(t, give(&m, spokenAt), true)
-		importtest.Equal(t, give(&m, spokenAt.Add(time.Hour)), false)
-		importtest.Equal(t, maps.Collect(lifecycle.Verdicts(&m)), map[string]schemas.Timestamp{aspect: schemas.NewTimestamp(spokenAt)})
-		importtest.Equal(t, lifecycle.Upheld(&m), aspect == "keep")
+		bt.Equal(t, give(&m, spokenAt), true)
+		bt.Equal(t, give(&m, spokenAt.Add(time.Hour)), false)
+		bt.Equal(t, maps.Collect(lifecycle.Verdicts(&m)), map[string]schemas.Timestamp{aspect: schemas.NewTimestamp(spokenAt)})
+		bt.Equal(t, lifecycle.Upheld(&m), aspect == "keep")
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/pam/pam/internal/memory/lifecycle"
 	"github.com/pam/pam/internal/privacy/hiddencopy"
 	bt "github.com/pam/pam/internal/testkit/bundletest"
-	"github.com/pam/pam/internal/testkit/importtest"
 	"github.com/pam/pam/schemas"
 )
 
@@ -37,16 +36,16 @@ func TestCopiesAreFoundBeforeAndAfterAPurge(t *testing.T) {
 		"User likes tea. User has gout.\n": "User likes tea. [withheld]\n",
 	} {
 		for _, set := range []*hiddencopy.Set{kept, purged} {
-			importtest.Equal(t, set.ScrubText(text), want)
-			importtest.Equal(t, set.In(text), text != want)
+			bt.Equal(t, set.ScrubText(text), want)
+			bt.Equal(t, set.In(text), text != want)
 		}
 	}
-	importtest.Equal(t, purged.Len(), 4)
+	bt.Equal(t, purged.Len(), 4)
 }
 
 func TestAPurgedCommonWordIsRemovedOnlyWhereItStandsAlone(t *testing.T) {
 	_, purged := sets(bt.Memory("a", "no"))
-	importtest.Equal(t, string(purged.ScrubJSON([]byte(`["no","no way"]`))), `["[withheld]","no way"]`)
+	bt.Equal(t, string(purged.ScrubJSON([]byte(`["no","no way"]`))), `["[withheld]","no way"]`)
 }
 
 func TestScrubLeavesWhatThePersonSaw(t *testing.T) {
@@ -61,10 +60,10 @@ func TestScrubLeavesWhatThePersonSaw(t *testing.T) {
 		return c
 	}
 	c := build("bee keeping")
-	importtest.Equal(t, new(hiddencopy.Set).Scrub(c), 0)
+	bt.Equal(t, new(hiddencopy.Set).Scrub(c), 0)
 	set, _ := sets(bt.Memory("a", "Bee keeping"))
-	importtest.Equal(t, set.Scrub(c), 9)
-	importtest.Equal(t, c, build(hiddencopy.Mark))
+	bt.Equal(t, set.Scrub(c), 9)
+	bt.Equal(t, c, build(hiddencopy.Mark))
 }
 
 func TestHashesFindWhatTheTextsFindAndLeaveNoCopy(t *testing.T) {
@@ -95,11 +94,11 @@ func TestAShortValueIsRemovedOnlyUnderItsAttribute(t *testing.T) {
 		`{"facts":{"jobTitle":" nurse"}}`:               `{"facts":{"jobTitle":"[withheld]"}}`,
 		"**Profession:** Nurse\nCalled: Nurse":          "**Profession:** [withheld]\nCalled: Nurse",
 	} {
-		importtest.Equal(t, kept.ScrubText(text), want)
-		importtest.Equal(t, purged.ScrubText(text), want)
+		bt.Equal(t, kept.ScrubText(text), want)
+		bt.Equal(t, purged.ScrubText(text), want)
 	}
 	const unrelated = `{"role":"nurse","job":"Nurse manager"}`
-	importtest.Equal(t, string(purged.ScrubJSON([]byte(unrelated))), unrelated)
+	bt.Equal(t, string(purged.ScrubJSON([]byte(unrelated))), unrelated)
 }
 
 func BenchmarkScrubPurged(b *testing.B) {

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/pam/pam/bundle"
 	"github.com/pam/pam/internal/conversation/catalog"
 	"github.com/pam/pam/internal/conversation/thread"
@@ -170,5 +172,13 @@ func Must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+// Equal fails the test, without stopping it, if got differs from want.
+func Equal[T any](t testing.TB, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

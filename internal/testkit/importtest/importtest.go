@@ -18,6 +18,7 @@ import (
 
 	"github.com/pam/pam/bundle"
 	"github.com/pam/pam/importers"
+	"github.com/pam/pam/internal/testkit/bundletest"
 	"github.com/pam/pam/internal/testkit/testenv"
 	"github.com/pam/pam/schemas"
 	"github.com/pam/pam/validate"
@@ -234,12 +235,10 @@ func (b *Bundle) WantThread(n int, want ...string) {
 	Equal(b.t, got, want)
 }
 
-// Equal fails the test, without stopping it, if got differs from want.
+// Equal is [bundletest.Equal]. A package that imports no export uses that one, and so need not link every importer.
 func Equal[T any](t testing.TB, got, want T) {
 	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
-	}
+	bundletest.Equal(t, got, want)
 }
 
 func must(t testing.TB, err error) {
