@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unique"
 
 	"github.com/pam/pam/internal/memo"
 	"github.com/pam/pam/internal/text/plain"
@@ -64,18 +65,29 @@ func (e examination) examineStore(ctx context.Context) {
 
 // A memoryCase is all that the findings on one memory depend on, under the built-in schemas.
 type memoryCase struct {
-	text             memo.Fingerprint
-	version, ignored string
+	text memo.Fingerprint
+	// rules stands for the store's version and the checks that look at a memory.
+	rules unique.Handle[string]
 }
 
 // faultless has the memories on which there was no finding, so that a changed store costs little more than its changes.
-var faultless memo.Table[memoryCase, memory]
+var faultless = memo.Table[memoryCase, memory]{Roomy: true}
+
+func (e examination) memoryRules() unique.Handle[string] {
+	var rules []string
+	for _, c := range e.checks {
+		if c.part != nil || c.memory != nil {
+			rules = append(rules, c.name)
+		}
+	}
+	return unique.Make(strings.Join(rules, " ") + "\x00" + e.doc.version)
+}
 
 func (e examination) examineMemories(ctx context.Context) []memory {
 	texts, schema := e.parsed.Records[memoriesKey], e.schemas[storeKind].builtIn.Items(memoriesKey)
-	ignored, builtIn := strings.Join(e.options.Ignore, " "), e.options.SchemaDir == ""
+	rules, builtIn := e.memoryRules(), e.options.SchemaDir == ""
 	return eachRecord(ctx, len(texts), func(parser *jsontree.RecordParser, i int) memory {
-		key := memoryCase{memo.FingerprintOf(texts[i]), e.doc.version, ignored}
+		key := memoryCase{memo.FingerprintOf(texts[i]), rules}
 		if facts, ok := faultless.Get(key); ok && builtIn {
 			return facts
 		}

@@ -25,7 +25,8 @@ const digestPrefix = "sha256:"
 // Digest returns the SHA-256 of data as PAM spells it.
 func Digest(data []byte) string {
 	sum := sha256.Sum256(data)
-	return digestPrefix + hex.EncodeToString(sum[:])
+	var spelt [len(digestPrefix) + 2*sha256.Size]byte
+	return string(hex.AppendEncode(append(spelt[:0], digestPrefix...), sum[:]))
 }
 
 // DigestFrom is [Digest] for all that a reader has.
@@ -73,7 +74,7 @@ func idOf(text []byte) (string, error) {
 
 // Array returns the bytes that [Checksum] hashes, all at once.
 func Array(sorted []Memory) ([]byte, error) {
-	elements, err := canonicalRun(0, len(sorted), func(i int) []byte { return sorted[i].Text })
+	elements, err := canonicalRun(0, len(sorted), func(i int) []byte { return sorted[i].Text }, canonicalForm)
 	if err != nil {
 		return nil, err
 	}
@@ -85,14 +86,14 @@ func Array(sorted []Memory) ([]byte, error) {
 // few batches of canonical text at a time.
 func Checksum(n int, memory func(i int) []byte) (string, error) {
 	if !memo.Overflow(n) {
-		return checksum(n, memory)
+		return checksum(n, memory, canonicalForm)
 	}
-	// The canonical forms cannot all be kept, and an update needs the checksum of what it wrote a second time, to validate it.
+	// So many canonical forms are not worth their room, but an update needs the checksum of what it wrote again, to validate it.
 	key := fingerprint(n, memory)
 	if sum, ok := checksums.Get(key); ok {
 		return sum, nil
 	}
-	sum, err := checksum(n, memory)
+	sum, err := checksum(n, memory, unkeptForm)
 	if err == nil {
 		checksums.Put(key, sum)
 	}
@@ -115,7 +116,7 @@ func fingerprint(n int, memory func(i int) []byte) memo.Fingerprint {
 	return memo.FingerprintOf(all)
 }
 
-func checksum(n int, memory func(i int) []byte) (string, error) {
+func checksum(n int, memory func(i int) []byte, formOf func([]byte) ([]byte, error)) (string, error) {
 	const batchSize = 512
 	hash := sha256.New()
 	hash.Write([]byte{'['})
@@ -128,7 +129,7 @@ func checksum(n int, memory func(i int) []byte) (string, error) {
 		mine, next := turn, make(chan struct{})
 		turn = next
 		group.Go(func() error {
-			text, err := canonicalRun(start, min(start+batchSize, n), memory)
+			text, err := canonicalRun(start, min(start+batchSize, n), memory, formOf)
 			<-mine
 			hash.Write(text)
 			close(next)
@@ -157,14 +158,34 @@ func canonicalForm(text []byte) ([]byte, error) {
 	return form, err
 }
 
+// formPrints has, for each text, the fingerprint of the form that jcs gave it.
+var formPrints = memo.Table[memo.Fingerprint, memo.Fingerprint]{Roomy: true}
+
+// unkeptForm is [canonicalForm] for a store whose forms would take too much room. Only jcs says what a value's form
+// is. Once it has, jsontext can make those bytes again in a sixth of the time, and their fingerprint shows that it did.
+func unkeptForm(text []byte) ([]byte, error) {
+	key := memo.FingerprintOf(text)
+	if want, ok := formPrints.Get(key); ok {
+		form := jsontext.Value(bytes.Clone(text))
+		if form.Canonicalize() == nil && memo.FingerprintOf(form) == want {
+			return form, nil
+		}
+	}
+	form, err := jcs.Transform(text)
+	if err == nil {
+		formPrints.Put(key, memo.FingerprintOf(form))
+	}
+	return form, err
+}
+
 // canonicalRun returns the array's elements from start to end, each after its comma.
-func canonicalRun(start, end int, memory func(i int) []byte) ([]byte, error) {
+func canonicalRun(start, end int, memory func(i int) []byte, formOf func([]byte) ([]byte, error)) ([]byte, error) {
 	parts := make([][]byte, 0, end-start+1)
 	if start > 0 {
 		parts = append(parts, nil)
 	}
 	for i := start; i < end; i++ {
-		canonical, err := canonicalForm(memory(i))
+		canonical, err := formOf(memory(i))
 		if err != nil {
 			return nil, fmt.Errorf("a memory has no RFC 8785 form: %w", err)
 		}

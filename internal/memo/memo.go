@@ -14,8 +14,10 @@ import (
 const (
 	// mostEntries bounds a table. A full one keeps what it has, so that a larger store still gains in part.
 	mostEntries = 1 << 15
-	// mostRefusals is how many results a full table turns away before it starts afresh.
-	mostRefusals = 8 * mostEntries
+	// mostRoomyEntries bounds a roomy one, and is about as many memories as a store can have.
+	mostRoomyEntries = 1 << 20
+	// refusalsPerEntry says how many results a full table turns away before it starts afresh.
+	refusalsPerEntry = 8
 	// LongestText is the size in bytes beyond which a text, or a copy of it, is not worth its room.
 	LongestText = 4 << 10
 )
@@ -44,6 +46,9 @@ func Overflow(results int) bool { return results > mostEntries && holders.Load()
 
 // A Table has results by their keys. They are shared, and must not be changed. The zero value is ready for concurrent use.
 type Table[K comparable, V any] struct {
+	// Roomy is for results that are small beside the work that they save, and so are worth keeping for a store of any size.
+	Roomy bool
+
 	mu       sync.RWMutex
 	results  map[K]V
 	refusals int
@@ -64,11 +69,15 @@ func (t *Table[K, V]) Put(key K, result V) {
 	if holders.Load() == 0 {
 		return
 	}
-	if t.results == nil || t.refusals >= mostRefusals {
+	room := mostEntries
+	if t.Roomy {
+		room = mostRoomyEntries
+	}
+	if t.results == nil || t.refusals >= refusalsPerEntry*room {
 		t.results, t.refusals = map[K]V{}, 0
 		used.Store(t, nil)
 	}
-	if len(t.results) < mostEntries {
+	if len(t.results) < room {
 		t.results[key] = result
 	} else {
 		t.refusals++

@@ -32,7 +32,7 @@ func TestResultsAreKeptOnlyWhileHeld(t *testing.T) {
 func TestAFullTableKeepsWhatItHasAndThenStartsAfresh(t *testing.T) {
 	defer Hold()()
 	var table Table[int, int]
-	for i := range mostEntries + mostRefusals {
+	for i := range mostEntries + refusalsPerEntry*mostEntries {
 		table.Put(i, i)
 	}
 	if _, kept := table.Get(0); !kept || len(table.results) != mostEntries {
@@ -41,5 +41,16 @@ func TestAFullTableKeepsWhatItHasAndThenStartsAfresh(t *testing.T) {
 	table.Put(-1, 7)
 	if got, _ := table.Get(-1); got != 7 || len(table.results) != 1 {
 		t.Errorf("a fresh table has %d entries, and gives %d", len(table.results), got)
+	}
+}
+
+func TestARoomyTableKeepsMore(t *testing.T) {
+	defer Hold()()
+	table := Table[int, int]{Roomy: true}
+	for i := range mostEntries + 1 {
+		table.Put(i, i)
+	}
+	if _, kept := table.Get(mostEntries); !kept {
+		t.Errorf("it stopped at %d entries", len(table.results))
 	}
 }
