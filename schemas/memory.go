@@ -62,15 +62,15 @@ func (m Memory) MarshalJSON() ([]byte, error) {
 	case m.fingerprint() == m.asRead:
 		return bytes.Clone(m.original), nil
 	}
-	asRead, err := readMemory(m.original)
-	if err != nil {
+	var asRead memoryFields
+	if err := jsonv2.Unmarshal(m.original, &asRead); err != nil {
 		return nil, err
 	}
 	now, err := jsonv2.Marshal(new(memoryFields(m)))
 	if err != nil {
 		return nil, err
 	}
-	before, err := jsonv2.Marshal((*memoryFields)(asRead))
+	before, err := jsonv2.Marshal(&asRead)
 	if err != nil {
 		return nil, err
 	}

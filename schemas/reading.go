@@ -87,7 +87,8 @@ func (m *Metadata) hash(h *maphash.Hash) {
 	hashList(h, v.Former)
 	var extra uint64 // A sum does not depend on the map's order.
 	for key, value := range m.Extra {
-		extra += maphash.Comparable(fingerprintSeed, [...]string{key, string(value)})
+		member := [...]uint64{maphash.String(fingerprintSeed, key), maphash.Bytes(fingerprintSeed, value)}
+		extra += maphash.Comparable(fingerprintSeed, member)
 	}
 	maphash.WriteComparable(h, extra)
 }

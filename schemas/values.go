@@ -56,6 +56,9 @@ func (s Timestamp) Time() (time.Time, error) {
 // Compare orders two timestamps by instant, as time.Time.Compare does. An
 // absent or unreadable one comes first.
 func (s Timestamp) Compare(other Timestamp) int {
+	if s == other {
+		return 0
+	}
 	return s.orZero().Compare(other.orZero())
 }
 

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/pam/pam/internal/canon"
+	"github.com/pam/pam/internal/memo"
 )
 
 // A Salt makes the hashes of one tombstone unlike those of any other, so that no table
@@ -61,7 +62,8 @@ func sumOf(key string) uint64 {
 
 // A KeySet finds what was filed under a key, whether or not that was sealed. Its zero value is empty.
 type KeySet[T any] struct {
-	plain  map[string][]T
+	// plain does not hold the keys themselves, which for a whole store would take more room than all else in it.
+	plain  map[memo.Fingerprint][]T
 	sealed []sealedKey[T]
 }
 
@@ -77,9 +79,10 @@ type sealedKey[T any] struct {
 func (k *KeySet[T]) Add(salt Salt, key string, value T) {
 	if salt == "" {
 		if k.plain == nil {
-			k.plain = map[string][]T{}
+			k.plain = map[memo.Fingerprint][]T{}
 		}
-		k.plain[key] = append(k.plain[key], value)
+		place := memo.FingerprintOf([]byte(key))
+		k.plain[place] = append(k.plain[place], value)
 		return
 	}
 	key = strings.TrimPrefix(key, "salted:")
@@ -97,7 +100,7 @@ func (k *KeySet[T]) Has(key string) bool { return k.Find(key) != nil }
 
 // Find returns what is filed under a key.
 func (k *KeySet[T]) Find(key string) []T {
-	found, sum := k.plain[key], sumOf(key)
+	found, sum := k.plain[memo.FingerprintOf([]byte(key))], sumOf(key)
 	for i := range k.sealed {
 		if s := &k.sealed[i]; s.sketcher.Sketch(sum) == s.sketch && s.salt.Hash(key) == s.hash {
 			found = append(found[:len(found):len(found)], s.value)
