@@ -74,11 +74,11 @@ func Sign(ctx context.Context, w *bundle.Writer, key *Key) (*Receipt, error) {
 		return nil, err
 	}
 	root.Set("signature", encode(block))
-	text := jsontext.Value(root.JSON())
-	if err := text.Indent(jsontext.WithIndent("  ")); err != nil {
+	text, err := indented(root, len(s.text))
+	if err != nil {
 		return nil, err
 	}
-	if err := w.Write(s.name, bytes.NewReader(append(text, '\n'))); err != nil {
+	if err := w.Write(s.name, text); err != nil {
 		return nil, err
 	}
 	receipt.Warnings = signature.Doubts(key.private.Public(), s.Owner.DID, "")
@@ -139,6 +139,18 @@ func (s *store) complete(receipt *Receipt, now schemas.Timestamp) (jsonedit.Obje
 		fill("owner.did", owner.JSON())
 	}
 	return root, nil
+}
+
+// indented lays out an object of about the given size, and leaves its strings and numbers as they are spelt.
+func indented(root jsonedit.Object, size int) (*bytes.Buffer, error) {
+	// The encoder writes straight into a bytes.Buffer, and doubles one that has less than a quarter to spare.
+	text := bytes.NewBuffer(make([]byte, 0, size+size/3))
+	encoder := jsontext.NewEncoder(text, jsontext.WithIndent("  "), jsontext.PreserveRawStrings(true))
+	err := encoder.WriteToken(jsontext.BeginObject)
+	for _, member := range root {
+		err = cmp.Or(err, encoder.WriteToken(jsontext.String(member.Name)), encoder.WriteValue(member.Value))
+	}
+	return text, cmp.Or(err, encoder.WriteToken(jsontext.EndObject))
 }
 
 // encode is for our own strings and structs, which always encode.
