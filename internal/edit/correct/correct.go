@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/pam/pam/bundle"
+	"github.com/pam/pam/internal/cores"
 	"github.com/pam/pam/internal/memory/lifecycle"
 	"github.com/pam/pam/internal/memory/stale"
 	"github.com/pam/pam/internal/wording/secrets"
@@ -66,20 +67,22 @@ func Apply(ctx context.Context, w *bundle.Writer, store *schemas.Store, names []
 			return &Result{Project: renamed}, err
 		}
 	}
-	draft := *store
-	draft.Memories, draft.Relations = slices.Clone(store.Memories), slices.Clone(store.Relations)
+	draft, before := *store, cores.Map(lifecycle.Pointers(store.Memories), standingOf)
+	if c.Restore || len(c.Replaces) > 0 { // Any other correction is refused before it has changed anything.
+		draft.Memories, draft.Relations = slices.Clone(store.Memories), slices.Clone(store.Relations)
+	}
 	c.Project = lifecycle.ProjectNamesIn(store).Present(c.Project)
 	e := &edit{Correction: c, store: &draft, now: w.Now(), restoredFrom: map[string]string{}}
 	named, err := e.run(names)
 	if err != nil {
 		return nil, err
 	}
-	result := e.result(store, named)
+	result := e.result(before, named)
 	*store = draft
 	return result, nil
 }
 
-// An edit is one correction at work on a copy of a store. It shares slices and maps with the original, and only replaces them.
+// An edit is one correction at work on a draft of a store. Its memories share slices and maps with the original, and only replace them.
 type edit struct {
 	Correction
 	store        *schemas.Store
@@ -276,16 +279,30 @@ func (e *edit) setFields(m *schemas.Memory) {
 	}
 }
 
-func (e *edit) result(before *schemas.Store, named []*schemas.Memory) *Result {
+// A standing tells whether a memory has been corrected, since that always leaves a verdict or a new status.
+type standing struct {
+	status   schemas.Status
+	verdicts *schemas.Verdicts // It is nil if there are none.
+}
+
+func standingOf(m *schemas.Memory) standing {
+	if reflect.ValueOf(&m.Metadata.Verdicts).Elem().IsZero() {
+		return standing{status: m.Status}
+	}
+	return standing{m.Status, new(m.Metadata.Verdicts)}
+}
+
+func (e *edit) result(before []standing, named []*schemas.Memory) *Result {
 	result := &Result{Redacted: e.redacted}
 	var others []Corrected
 	changed := map[*schemas.Memory]bool{}
 	for i := range e.store.Memories {
-		// Every correction leaves a verdict or a new status, and comparing those is cheap.
 		m := &e.store.Memories[i]
-		changed[m] = i >= len(before.Memories) || m.Status != before.Memories[i].Status ||
-			!reflect.DeepEqual(m.Metadata.Verdicts, before.Memories[i].Metadata.Verdicts)
-		if changed[m] && !slices.Contains(named, m) {
+		if i < len(before) && reflect.DeepEqual(before[i], standingOf(m)) {
+			continue
+		}
+		changed[m] = true
+		if !slices.Contains(named, m) {
 			others = append(others, e.describe(m, true, false))
 		}
 	}
