@@ -1,6 +1,7 @@
 package page
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -106,9 +107,9 @@ func badRequest(err error) error {
 
 // reply sends out as JSON, or else the error.
 func (s *Server) reply(w http.ResponseWriter, out any, err error) {
-	var body []byte
+	var body pieces
 	if err == nil {
-		body, err = json.Marshal(out, jsontext.AllowInvalidUTF8(true))
+		err = json.MarshalWrite(&body, out, jsontext.AllowInvalidUTF8(true))
 	}
 	if w.Header().Get(versionHeader) == "" {
 		if version, err := s.version(); err == nil {
@@ -118,9 +119,20 @@ func (s *Server) reply(w http.ResponseWriter, out any, err error) {
 	w.Header().Set("Content-Type", "application/json")
 	if err != nil {
 		w.WriteHeader(statusOf(err))
-		body, _ = json.Marshal(failure{err.Error()}, jsontext.AllowInvalidUTF8(true)) // A string always encodes.
+		body = nil
+		_ = json.MarshalWrite(&body, failure{err.Error()}, jsontext.AllowInvalidUTF8(true)) // A string always encodes.
 	}
-	_, _ = w.Write(body) // A browser that has left needs no answer.
+	for _, piece := range body {
+		_, _ = w.Write(piece) // A browser that has left needs no answer.
+	}
+}
+
+// pieces hold a reply until it is known to be whole. One buffer would take three times the room as it grew.
+type pieces [][]byte
+
+func (p *pieces) Write(data []byte) (int, error) {
+	*p = append(*p, bytes.Clone(data))
+	return len(data), nil
 }
 
 type failure struct {
