@@ -105,6 +105,7 @@ func (v *Vault) DryRun(ctx context.Context, change func(*Tx) error) (Outcome, er
 }
 
 func (v *Vault) transact(ctx context.Context, stored bool, change func(*Tx) error) (Outcome, error) {
+	v.holdMemos()
 	open := v.draft
 	if stored {
 		open = v.lock

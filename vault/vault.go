@@ -48,10 +48,8 @@ type Vault struct {
 	path    string
 	options Options
 	// turn is held during an update, so that this program's own writers queue without a time limit.
-	turn chan struct{}
-	// releaseMemos lets go of what has been worked out from the memories.
-	releaseMemos func()
-	spare        atomic.Pointer[spareStore]
+	turn  chan struct{}
+	spare atomic.Pointer[spareStore]
 
 	// opening is held while a snapshot is looked for, so that callers who come together share one and do not each read the store.
 	opening sync.Mutex
@@ -62,6 +60,8 @@ type Vault struct {
 	passphrase string
 	// reversal takes back the last change, and is nil if that is final.
 	reversal *reversal
+	// releaseMemos lets go of what has been worked out from the memories. It is nil while nothing is kept.
+	releaseMemos func()
 }
 
 // Open returns the vault for a folder, a lone .json store, a .zip or an encrypted
@@ -79,7 +79,7 @@ func Open(path string, options Options) (*Vault, error) {
 		options.Now = time.Now
 	}
 	options.Wait = cmp.Or(options.Wait, 20*time.Second)
-	return &Vault{path: path, options: options, turn: make(chan struct{}, 1), releaseMemos: memo.Hold()}, nil
+	return &Vault{path: path, options: options, turn: make(chan struct{}, 1)}, nil
 }
 
 // Snapshot returns the bundle as it is now, whoever committed last. The caller
@@ -92,7 +92,11 @@ func (v *Vault) Snapshot() (*Snapshot, error) {
 		defer v.mu.Unlock()
 		return v.latest.share(), nil
 	}
+	changed := v.latest != nil
 	v.mu.Unlock()
+	if changed {
+		v.holdMemos()
+	}
 
 	b, err := withKeys(v, bundle.Keys.Open)
 	if err != nil {
@@ -112,6 +116,15 @@ func (v *Vault) Snapshot() (*Snapshot, error) {
 	return fresh, nil
 }
 
+// holdMemos is called once the bundle changes. A vault that reads a single state has no use for what would spare it work on the next.
+func (v *Vault) holdMemos() {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.releaseMemos == nil {
+		v.releaseMemos = memo.Hold()
+	}
+}
+
 // keep replaces the snapshot that the next caller gets.
 func (v *Vault) keep(latest *Snapshot) {
 	v.mu.Lock()
@@ -126,14 +139,16 @@ func (v *Vault) keep(latest *Snapshot) {
 func (v *Vault) Close() {
 	v.keep(nil)
 	v.keepReversal(nil)
-	v.releaseMemos()
 	v.spare.Store(nil)
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.index != nil {
 		v.index.release()
 	}
-	v.index = nil
+	if v.releaseMemos != nil {
+		v.releaseMemos()
+	}
+	v.index, v.releaseMemos = nil, nil
 }
 
 // withKeys opens the bundle in some way, and remembers a passphrase that has worked.

@@ -12,11 +12,10 @@ type heapPlan struct {
 	// budget is the bytes that the heap should stay within, for as long as no more than mostLive are in use.
 	budget   int64
 	mostLive uint64
-	// growth is the percentage by which it may grow between collections below that.
-	growth int
 }
 
 const (
+	// usualGrowth is the percentage by which the heap may grow between collections, within its budget.
 	usualGrowth = 100
 	// usualBudget and tightGrowth are also for any heap whose live data has outgrown its plan.
 	usualBudget = 350 << 20
@@ -28,12 +27,12 @@ const (
 func heapPlanFor(command string) heapPlan {
 	switch command {
 	case "import":
-		return heapPlan{budget: 165 << 20, mostLive: 130 << 20, growth: usualGrowth}
+		return heapPlan{budget: 165 << 20, mostLive: 130 << 20}
 	case "mcp", "open":
 		// A server has more of the program's own pages in memory, and each of its writes leaves a whole store as garbage.
-		return heapPlan{budget: 150 << 20, mostLive: 130 << 20, growth: 400}
+		return heapPlan{budget: 150 << 20, mostLive: 130 << 20}
 	}
-	return heapPlan{budget: usualBudget, mostLive: 200 << 20, growth: usualGrowth}
+	return heapPlan{budget: usualBudget, mostLive: 200 << 20}
 }
 
 // keepHeapSmall has the collector work harder rather than let the heap double past a budget.
@@ -42,7 +41,7 @@ func keepHeapSmall(plan heapPlan) {
 		return
 	}
 	debug.SetMemoryLimit(plan.budget)
-	debug.SetGCPercent(plan.growth)
+	debug.SetGCPercent(usualGrowth)
 	liftLimitWhenFull(plan)
 }
 
