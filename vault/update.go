@@ -217,7 +217,8 @@ func (tx *Tx) Stage(write func(*bundle.Writer) error) error {
 	if err != nil {
 		return err
 	}
-	if err := tx.stage(write); err != nil {
+	said := claims(before) // That store need not stay in memory while the next is read.
+	if err := tx.stage(write); err != nil || len(tx.writer.Staged()) == 0 {
 		return err
 	}
 	after, err := tx.load()
@@ -225,7 +226,6 @@ func (tx *Tx) Stage(write func(*bundle.Writer) error) error {
 		return tx.abortOn(err)
 	}
 	// A file that has not changed may no longer agree with what the store says of it.
-	said := claims(before)
 	for file, claim := range claims(after) {
 		if claim != said[file] && (file == bundle.EmbeddingsFile || tx.writer.Has(file)) {
 			tx.affected = append(tx.affected, file)
