@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -165,6 +166,22 @@ func TestMemoriesAloneTouchNoDisk(t *testing.T) {
 	}
 	if _, err := os.Lstat(filepath.Join(path, Folder)); err == nil {
 		t.Error("a cache was made")
+	}
+}
+
+func TestMemoriesScoreAlikeHoweverTheStoreCameAbout(t *testing.T) {
+	random, words := rand.New(rand.NewPCG(2, 5)), strings.Fields("otter vole heron weir")
+	var followed memoryTable
+	for range 200 {
+		store := new(schemas.Store)
+		for range random.IntN(8) { // Ids and texts come again, also within a store.
+			text := strings.Repeat(words[random.IntN(len(words))]+" ", 1+random.IntN(2)) + "weir"
+			store.Memories = append(store.Memories, bundletest.Memory(words[random.IntN(len(words))], text))
+		}
+		question := []string{termsOf("otter"), termsOf("weir")}
+		if got, want := followed.scores(store, question), new(memoryTable).scores(store, question); !maps.Equal(got, want) {
+			t.Fatalf("got %v, but a new table gives %v", got, want)
+		}
 	}
 }
 

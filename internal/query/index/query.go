@@ -2,6 +2,7 @@ package index
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"math"
 	"slices"
@@ -197,8 +198,8 @@ func BM25(count, length float64) float64 {
 func (x *Index) Memories(ctx context.Context, terms []string) (map[string]float64, error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if x.store != nil {
-		x.memories.follow(x.store)
+	if x.store == nil {
+		return nil, errors.New("the memories have not been indexed")
 	}
-	return x.memories.scores(terms), ctx.Err()
+	return x.memories.scores(x.store, terms), ctx.Err()
 }
