@@ -16,10 +16,13 @@ const logLength = 5
 
 // findContradictions marks the older side of each contradiction that the store records or the words show.
 func findContradictions(entries []*entry, relations []schemas.Relation) {
-	byID := make(map[string]*entry, len(entries))
+	relations = slices.DeleteFunc(slices.Clone(relations), func(r schemas.Relation) bool { return r.Type != schemas.Contradicts })
+	byID := map[string]*entry{}
 	groups, seed := map[uint64][]*entry{}, maphash.MakeSeed()
 	for _, e := range entries {
-		byID[e.memory.ID] = e
+		if len(relations) > 0 {
+			byID[e.memory.ID] = e
+		}
 		// Two ages may be those of two children.
 		if len(e.Keys) == 0 || e.Settled || e.Year != 0 || e.found() || e.Roles != nil && e.DependsOnDate {
 			continue
@@ -32,7 +35,7 @@ func findContradictions(entries []*entry, relations []schemas.Relation) {
 		groups[key] = append(groups[key], e)
 	}
 	for _, r := range relations {
-		if a, b := byID[r.From], byID[r.To]; r.Type == schemas.Contradicts && a != nil && b != nil {
+		if a, b := byID[r.From], byID[r.To]; a != nil && b != nil {
 			contradict(a, b)
 		}
 	}

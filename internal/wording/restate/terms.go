@@ -56,7 +56,10 @@ var (
 // tokensOf returns words, numbers and signs. Each letter of an unspaced script is a word, but for Japanese endings.
 func tokensOf(text string) (tokens []string) {
 	text = phrases.Replace(strings.ReplaceAll(canon.NFC(width.Fold.String(text)), "’", "'"))
-	text = strings.ReplaceAll(fence.ReplaceAllString(dateNote.ReplaceAllString(text, " "), ""), "\n", "; ")
+	if strings.ContainsAny(text, "([") || strings.Contains(strings.ToLower(text), " of ") { // The pattern is slow.
+		text = dateNote.ReplaceAllString(text, " ")
+	}
+	text = strings.ReplaceAll(fence.ReplaceAllString(text, ""), "\n", "; ")
 	for _, found := range token.FindAllString(text, -1) {
 		found = strings.TrimSpace(found)
 		if !strings.ContainsFunc(found, wording.Unspaced) {

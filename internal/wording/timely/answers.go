@@ -391,26 +391,27 @@ func (r *Reader) attribute(s Subject, add func(Answer)) {
 	if s.Name == "" && r.at(r.body-1).is(noun) {
 		from = r.body - 1
 	}
-	var question string
+	const mostWords = 6
+	question := make([]string, 0, mostWords)
 	var named, oneAnswer bool
 	is := from
-	for ; is < from+6 && r.at(is).alone&(verb|pause) == 0 && (is == from || !r.at(is).is(change) || r.at(is).is(filler)); is++ {
+	for ; is < from+mostWords && r.at(is).alone&(verb|pause) == 0 && (is == from || !r.at(is).is(change) || r.at(is).is(filler)); is++ {
 		w := r.at(is)
 		oneAnswer = oneAnswer || w.is(single)
 		switch {
 		case w.is(noun) && !r.at(is+1).isKey():
-			named = question == ""
-			question += " " + w.tag
+			named = len(question) == 0
+			question = append(question, w.tag)
 		case w.isKey():
-			question += " " + w.stem
+			question = append(question, w.stem)
 		}
 	}
 	possessed := r.at(from-1).is(owned) || r.at(from).is(noun|single) || r.at(from-1).is(change) || !r.english && (named || oneAnswer)
 	stated := r.at(is).alone&verb != 0 && !r.at(is).is(past) && r.at(is).text != "has" || r.at(is).is(change)
-	if !possessed || !stated || question == "" || r.has(not|hedge) {
+	if !possessed || !stated || len(question) == 0 || r.has(not|hedge) {
 		return
 	}
-	a := Answer{Question: question[1:], Loose: !named && !oneAnswer}
+	a := Answer{Question: strings.Join(question, " "), Loose: !named && !oneAnswer}
 	switch next := r.skip(is+1, filler|article|verb); {
 	case a.Question == Manager || a.Question == Partner:
 		if r.at(next).isName() && (next == is+1 || r.at(next-1).stem == "named" || !r.english) {
@@ -420,7 +421,7 @@ func (r *Reader) attribute(s Subject, add func(Answer)) {
 		a.Value, _ = r.names(next, 2)
 	case r.amounts(is) != nil:
 		a.Value = r.amounts(is)
-	case oneAnswer && (r.at(next).capital || len(strings.Fields(question)) > 1):
+	case oneAnswer && (r.at(next).capital || len(strings.Fields(a.Question)) > 1):
 		a.Value = r.keys(is+1, r.clauseEnd(is))
 	}
 	if len(a.Value) > 0 {
