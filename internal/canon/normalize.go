@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/pam/pam/internal/text/runetable"
 )
 
 // Normalize applies Appendix C of the specification. That appendix is Python,
@@ -29,15 +31,15 @@ func AppendNormalized(out []byte, text string) []byte {
 	for text != "" {
 		out, text = appendASCII(out, start, text)
 		r, size := utf8.DecodeRuneInString(text)
+		if size == 0 {
+			break
+		}
 		text = text[size:]
-		switch {
-		case size == 0:
-		case isSpace(r):
+		if normal := normalRunes.Of(r); normal.lower == ' ' {
 			out, _ = appendASCII(out, start, " ")
-		default:
-			end := len(out)
-			out = utf8.AppendRune(out, unicode.ToLower(r))
-			composed = composed && staysComposed(out[end:])
+		} else {
+			out = utf8.AppendRune(out, normal.lower)
+			composed = composed && normal.staysComposed
 		}
 	}
 	if len(out) > start && out[len(out)-1] == ' ' {
@@ -49,13 +51,24 @@ func AppendNormalized(out []byte, text string) []byte {
 	return out
 }
 
-// normalASCII has each character in lower case, and a space for white space.
+// A normalRune is a character in lower case, or a space for white space.
+type normalRune struct {
+	lower         rune
+	staysComposed bool
+}
+
+func normalOf(r rune) normalRune {
+	if isSpace(r) {
+		return normalRune{' ', true}
+	}
+	return normalRune{unicode.ToLower(r), StaysComposed(unicode.ToLower(r))}
+}
+
+var normalRunes = runetable.New(normalOf)
+
 var normalASCII = func() (table [utf8.RuneSelf]byte) {
-	for c := range table {
-		table[c] = byte(unicode.ToLower(rune(c)))
-		if isSpace(rune(c)) {
-			table[c] = ' '
-		}
+	for c := range rune(utf8.RuneSelf) {
+		table[c] = byte(normalOf(c).lower)
 	}
 	return table
 }()
@@ -77,14 +90,10 @@ func appendASCII(out []byte, start int, text string) (_ []byte, rest string) {
 	return out[:end], text[i:]
 }
 
-// staysComposed reports whether [NFC] leaves a character as it is, and joins it to none before it.
-func staysComposed(character []byte) bool {
-	const firstMark = 0xcc // This byte begins U+0300, below which all do.
-	if character[0] < firstMark {
-		return true
-	}
-	properties := norm.NFC.Properties(character)
-	return properties.BoundaryBefore() && properties.Decomposition() == nil
+// StaysComposed reports whether [NFC] leaves a character as it is, and joins it to none before it.
+func StaysComposed(r rune) bool {
+	character := string(r)
+	return norm.NFC.PropertiesString(character).BoundaryBefore() && norm.NFC.IsNormalString(character)
 }
 
 // Trim is the first step of the specification, which [Normalize] gets by splitting into words.

@@ -161,13 +161,22 @@ func entries(text string) (found []string) {
 // A wording that is known only by its content hash is looked for among them.
 func Pieces(text string) []string {
 	var found []string
+	add := func(pieces ...string) {
+		for _, piece := range pieces {
+			// Each way of splitting a plain text gives the whole of it, which need be listed only once.
+			if piece := strings.TrimSpace(piece); piece != "" && (found == nil || piece != found[0]) {
+				found = append(found, piece)
+			}
+		}
+	}
+	if !strings.ContainsAny(text, " \t\n\f\r#`") { // Most metadata is one word, in which no rule finds a place to split.
+		add(text)
+		return found
+	}
 	for _, entry := range entries(text) {
-		found = append(found, entry)
-		found = append(found, Facts(entry)...)
+		add(entry)
+		add(Facts(entry)...)
 	}
-	found = append(found, strings.Split(text, "```")...)
-	for i := range found {
-		found[i] = strings.TrimSpace(found[i])
-	}
-	return slices.DeleteFunc(found, func(statement string) bool { return statement == "" })
+	add(strings.Split(text, "```")...)
+	return found
 }

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/pam/pam/internal/canon"
+	"github.com/pam/pam/internal/text/runetable"
 	"github.com/pam/pam/schemas"
 )
 
@@ -171,9 +172,9 @@ func AppendWords(words []Word, text string) []Word {
 		}
 		switch {
 		case i < len(text) && (text[i] >= utf8.RuneSelf || 'A' <= text[i] && text[i] <= 'Z'):
-			end, isWord := wordEnd(text, start)
-			if isWord {
-				words = append(words, Word{wordKey(text[start:end]), start, end})
+			key, end := wordAt(text, start)
+			if key != "" {
+				words = append(words, Word{key, start, end})
 			}
 			i = end
 		case i > start:
@@ -188,27 +189,45 @@ func AppendWords(words []Word, text string) []Word {
 // isOwnKey is true of the bytes that most words are made of, and that need no table of Unicode.
 func isOwnKey(b byte) bool { return 'a' <= b && b <= 'z' || '0' <= b && b <= '9' }
 
-// wordEnd returns the end of the word that begins at start or, if none does, of the character there.
-func wordEnd(text string, start int) (end int, isWord bool) {
-	first, size := utf8.DecodeRuneInString(text[start:])
+// A letter is what splitting needs to know of a character.
+type letter struct {
+	inWord, unspaced, isMark bool
+	// isOwnKey is whether a word's key has it as it is.
+	isOwnKey bool
+}
+
+var letters = runetable.New(func(r rune) letter {
+	return letter{
+		inWord: unicode.IsLetter(r) || unicode.IsNumber(r), unspaced: unspaced(r), isMark: unicode.IsMark(r),
+		isOwnKey: foldCase(r) == r && canon.StaysComposed(r),
+	}
+})
+
+// wordAt returns the key and the end of the word that begins at start. If none does, it returns "" and the end of the character there.
+func wordAt(text string, start int) (key string, end int) {
+	r, size := utf8.DecodeRuneInString(text[start:])
+	first := letters.Of(r)
 	end = start + size
-	if !inWord(first) {
-		return end, false
+	if !first.inWord {
+		return "", end
 	}
-	single := unspaced(first)
-	for i, r := range text[end:] {
-		if goesOn := !single && inWord(r) && !unspaced(r) || r >= utf8.RuneSelf && unicode.IsMark(r); !goesOn {
-			return end + i, true
+	isOwnKey := first.isOwnKey
+	for end < len(text) {
+		r, size := utf8.DecodeRuneInString(text[end:])
+		next := letters.Of(r)
+		if goesOn := !first.unspaced && next.inWord && !next.unspaced || next.isMark; !goesOn {
+			break
 		}
+		isOwnKey = isOwnKey && next.isOwnKey
+		end += size
 	}
-	return len(text), true
+	if isOwnKey {
+		return text[start:end], end
+	}
+	return strings.Map(foldCase, norm.NFC.String(text[start:end])), end
 }
 
-func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
-
-func wordKey(word string) string {
-	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, norm.NFC.String(word))
-}
+func foldCase(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }
 
 // unspaced has its own list of scripts, so that the list by which guesses are made may grow.
 func unspaced(r rune) bool {

@@ -178,7 +178,7 @@ func purge(ctx context.Context, w *bundle.Writer, store *schemas.Store, memories
 	}
 	// The copies are found by their hashes, as an import will find them, so that it has nothing to add.
 	var tombstones schemas.Store
-	lostSecret := slices.ContainsFunc(memories, hiddencopy.MayHaveLostSecret)
+	spelt := p.spellOut(memories)
 	for _, m := range memories {
 		if lifecycle.IDTellsText(m) {
 			p.Left.IDs = append(p.Left.IDs, m.ID)
@@ -192,15 +192,55 @@ func purge(ctx context.Context, w *bundle.Writer, store *schemas.Store, memories
 	switch {
 	case len(memories) == 0:
 		err = p.eachOutline(ctx, func(string, *outline.Outline) {}, p.leaveUnsearched)
-	case lostSecret:
+	case spelt == nil:
 		err = p.scrubConversations(ctx, p.texts.Copies.In)
 	default:
-		err = p.scrubConversations(ctx, p.texts.Copies.InVerbatim)
+		err = p.scrubConversations(ctx, func(text string) bool { return spelt.InVerbatim(text) && p.texts.Copies.InVerbatim(text) })
 	}
 	if err != nil {
 		return nil, err
 	}
 	return &p.Traces, p.removeEmbeddings()
+}
+
+// spellOut returns a set that knows the memories by their words, former ones too. Searching the visible messages
+// with it is much quicker than hashing each of their statements, with and without its secrets.
+// It returns nil if a memory may have lost a secret, or if its former words are not at hand.
+func (p *purger) spellOut(memories []*schemas.Memory) *hiddencopy.Set {
+	var wordings []schemas.Memory
+	for _, m := range memories {
+		present := *m
+		if former := p.formerText(m); former != "" {
+			present.Metadata.ImportedHash = ""
+			wordings = append(wordings, schemas.Memory{Content: former, ContentHash: m.Metadata.ImportedHash})
+		}
+		wordings = append(wordings, present)
+	}
+	spelt := new(hiddencopy.Set)
+	for _, m := range wordings {
+		if hiddencopy.MayHaveLostSecret(&m) {
+			return nil
+		}
+		lifecycle.Erase(&m, nil, "") // So that this finds whatever the tombstones do.
+		spelt.Add(&m)
+	}
+	return spelt
+}
+
+// formerText is "" for a memory that was not edited, or whose source cannot be read.
+func (p *purger) formerText(m *schemas.Memory) string {
+	if identity.FormerHashes(m) == nil {
+		return ""
+	}
+	i := slices.IndexFunc(p.store.Conversations, func(entry schemas.IndexEntry) bool { return entry.ID == m.Provenance.ConversationRef })
+	if i < 0 {
+		return ""
+	}
+	source, err := p.Conversation(p.store.Conversations[i])
+	if err != nil {
+		return ""
+	}
+	return hiddencopy.FormerText(m, source)
 }
 
 func (p *purger) scrubMemories() {

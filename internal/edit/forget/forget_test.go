@@ -215,3 +215,24 @@ func TestPurgeFindsACopyThatStillHasItsSecret(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestPurgeFindsTheFormerTextOfAnEditedMemoryWithOrWithoutItsSource(t *testing.T) {
+	const withSecret = "The router password is otter24x9"
+	for _, c := range []struct{ name, former, said, source string }{
+		{"with its source", private, private, "c-0"},
+		{"without", private, private, ""},
+		{"having lost a secret", "The router password is [removed]", withSecret, "c-0"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			edited := bundletest.Memory("a", "Sails on Sundays", func(m *schemas.Memory) {
+				m.Metadata.ImportedHash = schemas.ContentHash(c.former)
+				m.Provenance.ConversationRef, m.Provenance.MessageRef = "c", c.source
+			})
+			chat := bundletest.Conversation("c", "tool: "+c.said, "user: Hello.\n"+c.said, "assistant: Who sails on Sundays?", "user: Hm.")
+			w := bundletest.Contents{Memories: []schemas.Memory{edited}, Conversations: []*schemas.Conversation{chat}}.Open(t)
+			if got := purge(t, w, "a").Traces; got.Erased.HiddenCopies != 1 || got.Left.VisibleMessages != 2 {
+				t.Errorf("got %+v", got)
+			}
+		})
+	}
+}

@@ -150,6 +150,29 @@ func MayHaveLostSecret(m *schemas.Memory) bool {
 	return purged || identity.FormerHashes(m) != nil || strings.Contains(m.Content+m.Summary+m.Metadata.Value, secrets.Mark)
 }
 
+// FormerText returns the text that an edited memory was imported with, if the message that it came from still has it.
+func FormerText(m *schemas.Memory, from *schemas.Conversation) (former string) {
+	look := func(_, text string) string {
+		for _, statement := range identity.Pieces(text) {
+			if schemas.ContentHash(statement) == m.Metadata.ImportedHash {
+				former = statement
+			}
+		}
+		return text
+	}
+	for i := range from.Messages {
+		if source := &from.Messages[i]; source.ID == m.Provenance.MessageRef {
+			look("", source.Text())
+			jsonedit.MapStrings(source.RawMetadata, look)
+			for _, call := range source.ToolCalls {
+				jsonedit.MapStrings(call.Input, look)
+				look("", call.Output)
+			}
+		}
+	}
+	return former
+}
+
 func (s *Set) json(value []byte, removed *int) []byte {
 	return jsonedit.MapStrings(value, func(key, text string) string { return s.field(key, text, removed) })
 }
@@ -218,11 +241,7 @@ func (s *Set) hashed(text string, removed *int) string {
 	}
 	room := scratches.Get().(*scratch)
 	defer scratches.Put(room)
-	statements := identity.Pieces(text)
-	for i, statement := range statements {
-		if i > 0 && statement == statements[0] {
-			continue // Each way of splitting a plain text gives the whole of it.
-		}
+	for _, statement := range identity.Pieces(text) {
 		// This is [schemas.ContentHash] without its table, from which the messages would crowd out the memories.
 		room.normal = canon.AppendNormalized(room.normal[:0], statement)
 		if s.hashes.Has(canon.Digest(room.normal)) && strings.Contains(text, statement) {

@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/pam/pam/internal/text/runetable"
 	"github.com/pam/pam/internal/text/sieve"
 )
 
@@ -57,6 +58,13 @@ var foldedBytes = func() (table [256]byte) {
 	return table
 }()
 
+var foldedRunes = runetable.New(func(r rune) rune {
+	if lower := unicode.ToLower(r); !eastAsian(r) && utf8.RuneLen(lower) == utf8.RuneLen(r) {
+		return lower
+	}
+	return r
+})
+
 // fold makes a text comparable with labels, and leaves every character at its offset.
 func fold(text string) string {
 	const firstLead = 0xc0 // From here on, a byte begins a character of several.
@@ -66,10 +74,9 @@ func fold(text string) string {
 		if c < firstLead {
 			continue
 		}
-		if r, size := utf8.DecodeRuneInString(text[i:]); !eastAsian(r) {
-			if lower := unicode.ToLower(r); lower != r && utf8.RuneLen(lower) == size {
-				utf8.EncodeRune(folded[i:], lower)
-			}
+		r, _ := utf8.DecodeRuneInString(text[i:])
+		if lower := foldedRunes.Of(r); lower != r {
+			utf8.EncodeRune(folded[i:], lower)
 		}
 	}
 	return string(folded)
