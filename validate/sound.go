@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/pam/pam/internal/conversation/outline"
 	"github.com/pam/pam/internal/memo"
 )
 
@@ -23,6 +24,9 @@ func (r *run) examineOnce(ctx context.Context, doc *document) error {
 		return r.examine(ctx, doc)
 	}
 	content := memo.FingerprintOf(doc.data)
+	if outlines := outline.CollectionIn(ctx); outlines != nil {
+		outlines.Add(outline.Place{Bundle: r.bundle.Path(""), Name: doc.name}, doc.data, content)
+	}
 	if sound, known := soundConversations.Get(content); known {
 		doc.kind, doc.version, doc.exportedBy, doc.conversation = conversationKind, sound.version, sound.exportedBy, sound.conversation
 		return nil

@@ -17,6 +17,7 @@ import (
 	"github.com/pam/pam/exporters"
 	"github.com/pam/pam/importers"
 	"github.com/pam/pam/internal/conversation/catalog"
+	"github.com/pam/pam/internal/conversation/outline"
 	"github.com/pam/pam/internal/conversation/thread"
 	"github.com/pam/pam/internal/disk"
 	"github.com/pam/pam/internal/edit/consolidate"
@@ -224,16 +225,16 @@ func (tx *Tx) Merge(ownerID string, others ...*Vault) (result *MergeResult, err 
 		bundles = append(bundles, snapshot.bundle)
 	}
 	err = tx.stage(func(w *bundle.Writer) error {
-		needed := bundles
+		ctx, needed := outline.Collect(tx.ctx), bundles
 		if tx.found.name != "" && !slices.Contains(bundles, w.Bundle) {
 			needed = append(slices.Clip(bundles), w.Bundle)
 		}
 		for _, b := range needed {
-			if err := check(tx.ctx, b, blocksAChange); err != nil {
+			if err := check(ctx, b, blocksAChange); err != nil {
 				return err
 			}
 		}
-		result, err = merge.Merge(tx.ctx, w, bundles, ownerID)
+		result, err = merge.Merge(ctx, w, bundles, ownerID)
 		return err
 	})
 	return result, err

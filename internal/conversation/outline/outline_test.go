@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/pam/pam/internal/conversation/outline"
+	"github.com/pam/pam/internal/memo"
 	"github.com/pam/pam/schemas"
 )
 
@@ -41,5 +42,24 @@ func TestSkimmingGivesWhatDecodingDoesHoweverNamesAreSpelt(t *testing.T) {
 	}
 	if got := outline.Skim([]byte(file[:len(file)/2])); got != nil {
 		t.Errorf("half a file has the outline %+v", got)
+	}
+}
+
+func TestACollectionKnowsFilesByPlaceAndTellsWhichAreTheSame(t *testing.T) {
+	if outline.CollectionIn(t.Context()) != nil {
+		t.Error("a plain context has a collection")
+	}
+	ctx := outline.Collect(t.Context())
+	for name, text := range map[string]string{"a": file, "twin": file, "other": strings.ReplaceAll(file, "Pottery", "Glaze"), "torn": "{"} {
+		outline.CollectionIn(ctx).Add(outline.Place{Name: name}, []byte(text), memo.FingerprintOf([]byte(text)))
+	}
+	get := func(name string) *outline.File {
+		return outline.CollectionIn(outline.Collect(ctx)).Get(outline.Place{Name: name})
+	}
+	if a := get("a"); a.Content != get("twin").Content || a.Content == get("other").Content {
+		t.Error("the same files are not told from different ones")
+	}
+	if get("other").Project != "Glaze" || get("torn") != nil || get("absent") != nil {
+		t.Errorf("got %+v, %+v and %+v", get("other"), get("torn"), get("absent"))
 	}
 }

@@ -179,7 +179,7 @@ func (o *output) sourceIfSame(id string, parts []*part) (source *part) {
 		if c == nil || p.renames || o.projects.Present(p.moves.Present(c.Platform, c.Project)) != c.Project {
 			return nil
 		}
-		if source != nil && source.outlines()[id].content != c.content {
+		if source != nil && source.outlines()[id].Content != c.Content {
 			return nil
 		}
 		if source == nil || p == o.own {

@@ -38,10 +38,10 @@ type Difference struct {
 // Diff compares two full bundles.
 func Diff(ctx context.Context, old, now *bundle.Bundle) (d *Difference, err error) {
 	d = &Difference{}
-	if d.old, err = readFull(old); err != nil {
+	if d.old, err = readFull(ctx, old); err != nil {
 		return nil, err
 	}
-	if d.now, err = readFull(now); err != nil {
+	if d.now, err = readFull(ctx, now); err != nil {
 		return nil, err
 	}
 	d.Memories, d.Relations = compare(d.old.store, d.now.store), newRelations(d.old.store, d.now.store)
@@ -84,8 +84,8 @@ func Diff(ctx context.Context, old, now *bundle.Bundle) (d *Difference, err erro
 	return d, nil
 }
 
-func readFull(b *bundle.Bundle) (*part, error) {
-	p, err := readPart(b)
+func readFull(ctx context.Context, b *bundle.Bundle) (*part, error) {
+	p, err := readPart(ctx, b)
 	if err == nil && p.isDelta() {
 		err = fmt.Errorf("%s is an incremental export; merge it with its base first", b.Path(""))
 	}

@@ -37,7 +37,7 @@ type Result struct {
 // One of them may be w's own. OwnerID, if set, says that all are that one person's.
 func Merge(ctx context.Context, w *bundle.Writer, bundles []*bundle.Bundle, ownerID string) (*Result, error) {
 	result := &Result{}
-	parts, own, err := readParts(w, bundles, result)
+	parts, own, err := readParts(ctx, w, bundles, result)
 	if err != nil {
 		return nil, err
 	}

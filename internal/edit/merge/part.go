@@ -2,6 +2,7 @@ package merge
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,7 +14,10 @@ import (
 
 	"github.com/pam/pam/bundle"
 	"github.com/pam/pam/internal/conversation/catalog"
+	"github.com/pam/pam/internal/conversation/outline"
+	"github.com/pam/pam/internal/cores"
 	"github.com/pam/pam/internal/edit/ledger"
+	"github.com/pam/pam/internal/memo"
 	"github.com/pam/pam/internal/memory/lifecycle"
 	"github.com/pam/pam/schemas"
 )
@@ -32,7 +36,9 @@ type part struct {
 	// renames is whether any file or project has another name in the result.
 	renames bool
 	// outlines has those of the conversations, by id. It reads every one.
-	outlines func() map[string]*skimmed
+	outlines func() map[string]*outline.File
+	// collected has the outlines of the files that have been read, by the validator too.
+	collected *outline.Collection
 	// referred has the files that the part refers to, by [firstName].
 	referred func() map[string][]string
 	// strangers are the files that are none of the above.
@@ -46,7 +52,7 @@ type part struct {
 func (p *part) isDelta() bool { return p.store.ExportType == schemas.ExportIncremental }
 
 // readParts also returns the part that is the output itself, if that exists.
-func readParts(w *bundle.Writer, bundles []*bundle.Bundle, result *Result) (parts []*part, own *part, err error) {
+func readParts(ctx context.Context, w *bundle.Writer, bundles []*bundle.Bundle, result *Result) (parts []*part, own *part, err error) {
 	if _, err := w.StoreName(); !errors.Is(err, bundle.ErrNoStore) && !slices.Contains(bundles, w.Bundle) {
 		bundles = append(slices.Clip(bundles), w.Bundle)
 		result.note("%s already held a bundle, which was merged too", w.Path(""))
@@ -55,7 +61,7 @@ func readParts(w *bundle.Writer, bundles []*bundle.Bundle, result *Result) (part
 		if slices.ContainsFunc(parts, func(p *part) bool { return p.Bundle == b }) {
 			continue
 		}
-		p, err := readPart(b)
+		p, err := readPart(ctx, b)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -71,13 +77,14 @@ func readParts(w *bundle.Writer, bundles []*bundle.Bundle, result *Result) (part
 	return parts, own, nil
 }
 
-func readPart(b *bundle.Bundle) (*part, error) {
+func readPart(ctx context.Context, b *bundle.Bundle) (*part, error) {
 	store, err := b.Store()
 	if err != nil {
 		return nil, err
 	}
 	current := *store
 	p := &part{Bundle: b, store: store, current: &current, entries: map[string]schemas.IndexEntry{}, assets: map[string]string{}}
+	p.collected = outline.CollectionIn(outline.Collect(ctx))
 	p.outlines = sync.OnceValue(p.readOutlines)
 	p.referred = sync.OnceValue(p.readReferences)
 	if p.increments, err = ledger.ReadIncrements(b); err != nil {
@@ -100,6 +107,28 @@ func readPart(b *bundle.Bundle) (*part, error) {
 		}
 	}
 	return p, err
+}
+
+// readOutlines returns those of the part's conversations by id. One that
+// is absent or cannot be read has none, and joining it reports any error.
+func (p *part) readOutlines() map[string]*outline.File {
+	ids := slices.Collect(maps.Keys(p.entries))
+	read := cores.Map(ids, func(id string) *outline.File {
+		place := outline.Place{Bundle: p.Path(""), Name: p.entries[id].File()}
+		if file := p.collected.Get(place); file != nil {
+			return file
+		}
+		text, err := p.ReadFile(place.Name)
+		if err != nil {
+			return nil
+		}
+		return p.collected.Add(place, text, memo.FingerprintOf(text))
+	})
+	byID := make(map[string]*outline.File, len(ids))
+	for i, id := range ids {
+		byID[id] = read[i]
+	}
+	return byID
 }
 
 // files lists a part's own. Around a lone store, those are only what it refers to.
