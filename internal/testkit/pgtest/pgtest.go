@@ -65,7 +65,7 @@ func Main(m *testing.M) int {
 	return status
 }
 
-// Database returns the URL of a new, empty database for the test.
+// Database returns the URL of an empty database that is the test's own. The test may change only its schema public.
 func Database(t testing.TB) string {
 	t.Helper()
 	if err := start(); errors.Is(err, errNotInstalled) {
@@ -73,13 +73,35 @@ func Database(t testing.TB) string {
 	} else if err != nil {
 		t.Fatalf("starting PostgreSQL: %v", err)
 	}
-	name := "pam_test_" + strings.ToLower(rand.Text())
-	Exec(t, running.url, "CREATE DATABASE "+name+" TEMPLATE template0 ENCODING 'UTF8'")
-	// Dropping waits for a checkpoint, and a throwaway server takes its databases with it.
-	if running.stop == nil {
+	// A server of somebody else's must be left as it was found.
+	if running.stop == nil || testenv.Exhaustive() {
+		name := create(t)
 		t.Cleanup(func() { Exec(t, running.url, "DROP DATABASE "+name+" WITH (FORCE)") })
+		return urlOf(t, name)
 	}
+	var name string
+	select {
+	case name = <-used:
+		Exec(t, urlOf(t, name), "DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+	default:
+		name = create(t)
+	}
+	t.Cleanup(func() { used <- name })
+	return urlOf(t, name)
+}
 
+// used has the databases whose tests are over. Emptying one is much quicker than creating one.
+var used = make(chan string, 1000)
+
+func create(t testing.TB) (name string) {
+	t.Helper()
+	name = "pam_test_" + strings.ToLower(rand.Text())
+	Exec(t, running.url, "CREATE DATABASE "+name+" TEMPLATE template0 ENCODING 'UTF8'")
+	return name
+}
+
+func urlOf(t testing.TB, name string) string {
+	t.Helper()
 	address := parseURL(t, running.url)
 	address.Path = "/" + name
 	query := address.Query()

@@ -33,3 +33,13 @@ func TestCuttingProxy(t *testing.T) {
 		t.Error("the connection was not cut")
 	}
 }
+
+func TestEachTestFindsItsDatabaseEmpty(t *testing.T) {
+	for range 2 {
+		t.Run("", func(t *testing.T) {
+			for _, url := range []string{Database(t), Database(t)} {
+				Exec(t, url, "CREATE TABLE notes ()")
+			}
+		})
+	}
+}
