@@ -38,8 +38,10 @@ func (j *Job) ask(ctx context.Context, c chunk) answer {
 		return j.askHalves(ctx, first, second)
 	}
 	claims, err := j.claims(ctx, c)
-	if distinct, reached := c.withoutLoop(claims); errors.Is(err, ErrCutOff) && reached > 0 {
-		return j.goOn(ctx, c, distinct, reached)
+	if errors.Is(err, ErrCutOff) {
+		if distinct, reached := c.withoutLoop(claims); reached > 0 {
+			return j.goOn(ctx, c, distinct, reached)
+		}
 	}
 	if divisible && (errors.Is(err, ErrCutOff) || errors.Is(err, model.ErrTooLong)) {
 		return j.askHalves(ctx, first, second)

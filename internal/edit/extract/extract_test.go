@@ -243,6 +243,17 @@ func TestAReplyThatLoopsIsKeptAsFarAsItGot(t *testing.T) {
 	}
 }
 
+func TestAWholeReplyThatEndsInARepeatIsNotAskedForAgain(t *testing.T) {
+	const bees = `{"quote":"I keep bees","content":"Keeps bees"}`
+	server := chattest.Start(t, func(w http.ResponseWriter, _ chattest.Request) {
+		chattest.Reply(w, `{"facts":[`+bees+","+bees+"]}", "stop")
+	})
+	path := bundleOf(t, nil, bt.Conversation("c", "user: I feed my hens", "user: I keep bees", "user: I keep moths"))
+	if o := extractFrom(t, path, server, "m"); o.err != nil || o.Added != 1 || len(server.Requests()) != 1 {
+		t.Errorf("%+v, after %d requests", o, len(server.Requests()))
+	}
+}
+
 // ollama keeps only the end of a prompt that is over its context, and says nothing of it. Each digit is a token.
 func ollama(contextSize int) chattest.Handler {
 	return func(w http.ResponseWriter, r chattest.Request) {
