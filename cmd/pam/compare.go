@@ -33,10 +33,9 @@ func compareCommand(ui *console) *cli.Command {
 			&cli.BoolFlag{Name: "missing", Usage: "print only what is missing or altered, ready to paste"},
 			&cli.StringFlag{Name: "target", Value: moving.Names()[0], Usage: "the `TARGET` in whose form --missing prints"},
 			formatFlag(),
-		}, filterFlags(), []cli.Flag{
-			&cli.BoolFlag{Name: "all-projects", Usage: "expect the memories of every project"},
-			&cli.BoolFlag{Name: "keep-outdated", Usage: "also expect what seems outdated, repeated or contradicted"},
-		}, modelFlags("embeddings", time.Minute), inputFlags()),
+		}, choiceFlags(
+			"expect the memories of every project", "also expect what seems outdated, repeated or contradicted",
+		), modelFlags("embeddings", time.Minute), inputFlags()),
 		Action: func(c *cli.Context) error { return runCompare(c, ui) },
 	}
 }

@@ -33,9 +33,9 @@ func exportCommand(ui *console) *cli.Command {
 			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write to `PATH`; for bobo it may be a database URL"},
 			&cli.BoolFlag{Name: "list", Usage: "list the targets"},
 			&cli.BoolFlag{Name: "explain", Usage: "list each memory that was left out"},
-		}, filterFlags(), []cli.Flag{
-			&cli.BoolFlag{Name: "keep-outdated", Usage: "also send what seems outdated, repeated or contradicted"},
-			&cli.BoolFlag{Name: "all-projects", Usage: "add the memories of every project, under headings"},
+		}, choiceFlags(
+			"add the memories of every project, under headings", "also send what seems outdated, repeated or contradicted",
+		), []cli.Flag{
 			&cli.BoolFlag{Name: "other-projects", Usage: "prompt: add those of other projects, as inspiration only"},
 			&cli.IntFlag{Name: "limit", Usage: "fit `N` characters or, for prompt, N tokens", DefaultText: "the target's"},
 			&cli.BoolFlag{Name: "all", Usage: "chatgpt, copilot, grok: add what does not fit as messages to paste"},

@@ -28,25 +28,32 @@ func filterFlags() []cli.Flag {
 	}
 }
 
+// choiceFlags choose the memories that an export sends, and so those that compare expects back. Each words the last two in its own way.
+func choiceFlags(allProjects, keepOutdated string) []cli.Flag {
+	return append(filterFlags(),
+		&cli.BoolFlag{Name: "all-projects", Usage: allProjects}, &cli.BoolFlag{Name: "keep-outdated", Usage: keepOutdated})
+}
+
 // givenFilters repeats the options that chose an export's memories. Without them,
 // compare would call missing what was held back on purpose, and offer it for pasting.
 func givenFilters(c *cli.Context) string {
 	var words strings.Builder
-	for _, flag := range filterFlags() {
+	for _, flag := range choiceFlags("", "") {
 		name := flag.Names()[0]
-		values := []string{c.String(name)}
-		if _, repeats := flag.(*cli.StringSliceFlag); repeats {
-			values = c.StringSlice(name)
+		if !c.IsSet(name) {
+			continue
 		}
-		for _, value := range values {
-			if c.IsSet(name) {
+		switch flag.(type) {
+		case *cli.BoolFlag:
+			if c.Bool(name) {
+				words.WriteString(" --" + name)
+			}
+		case *cli.StringSliceFlag:
+			for _, value := range c.StringSlice(name) {
 				words.WriteString(" --" + name + " " + plain.ShellWord(value))
 			}
-		}
-	}
-	for _, name := range []string{"all-projects", "keep-outdated"} {
-		if c.Bool(name) {
-			words.WriteString(" --" + name)
+		default:
+			words.WriteString(" --" + name + " " + plain.ShellWord(c.String(name)))
 		}
 	}
 	return words.String()
