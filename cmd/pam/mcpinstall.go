@@ -143,7 +143,7 @@ func (in installation) report(ui *console, change install.Change, command instal
 func (in installation) warn(c *cli.Context, ui *console, change install.Change, bundle string) {
 	if install.Temporary(in.program) {
 		ui.warn("%s is in a temporary folder, and %s will lose the server when it is deleted", in.program, in.client.Title)
-		ui.hint(`put pam in a lasting place, as "go install" does, and run this again`)
+		ui.hint("move pam to a lasting place, such as a folder on your PATH, and run this again from there")
 	}
 	if !disk.Exists(bundle) {
 		ui.note("there is no bundle at %s yet, so the memory begins empty", bundle)

@@ -35,6 +35,7 @@ func runScripts(t *testing.T, params testscript.Params) {
 	params.WorkdirRoot = testenv.TempDir(t)
 	params.Setup = func(env *testscript.Env) error {
 		env.Setenv("EXAMPLES", examples)
+		env.Setenv("PROGRAMS", programs)
 		if setup == nil {
 			return offerAgeKey(env)
 		}
