@@ -60,6 +60,38 @@ func (s *scenario) faults(steps []int) []func(*testing.T) {
 	}
 }
 
+// The suite is many files that are not written as one, so its promise is another: a failure is reported, and the next run makes it whole.
+func TestTheSuiteIsWholeAfterAFaultAndAnotherRun(t *testing.T) {
+	t.Parallel()
+	s := &scenario{line: "conformance write OUT", output: "suite", lab: newLab(t), dir: publicTempDir(t), start: t.TempDir()}
+	written := func(tr trial) map[string]string {
+		if c := tr.run(tr.child()); c.status() != exitDone {
+			t.Fatalf("an undisturbed run ended with status %d:\n%s", c.status(), c.said())
+		}
+		files, root := map[string]string{}, os.DirFS(tr.dir)
+		bt.Must(t, fs.WalkDir(root, ".", func(name string, _ fs.DirEntry, err error) error {
+			content, _ := fs.ReadFile(root, name) // A folder has none.
+			files[name] = string(content)
+			return err
+		}))
+		return files
+	}
+	want := written(s.newTrial(t, s.start))
+	// The first steps make the folder, create a file and fill it. All the others are like them.
+	for n := range 3 {
+		killed, _ := s.strike(t, n, func(at step) unix.Errno {
+			bt.Must(t, at.process.Kill())
+			return unix.EINTR
+		})
+		bt.Equal(t, written(killed), want)
+		full, c := s.strike(t, n, func(step) unix.Errno { return unix.ENOSPC })
+		if c.status() != exitCannotRun || !diskFull.MatchString(c.said()) {
+			t.Errorf("disk full at step %d: status %d:\n%s", n, c.status(), c.said())
+		}
+		bt.Equal(t, written(full), want)
+	}
+}
+
 func everyNth(stride, first, end int) (numbers []int) {
 	for n := first; n < end; n += stride {
 		numbers = append(numbers, n)

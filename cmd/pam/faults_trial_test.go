@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"filippo.io/age"
@@ -28,12 +29,14 @@ type lab struct {
 	keys   bundle.Keys
 }
 
+var buildStepwise = sync.OnceValue(func() error { return build("./testdata/stepwise") })
+
 func newLab(t *testing.T) *lab {
 	identity, err := age.GenerateX25519Identity()
 	bt.Must(t, err)
 	l := &lab{dir: publicTempDir(t), server: startModels(t),
 		keys: bundle.Keys{Identities: []age.Identity{identity}, Recipients: []age.Recipient{identity.Recipient()}}}
-	bt.Must(t, build("./testdata/stepwise"))
+	bt.Must(t, buildStepwise())
 	key, err := sign.GenerateKey(sign.Algorithms()[0])
 	bt.Must(t, err)
 	pem, err := key.PEM()

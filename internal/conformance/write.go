@@ -51,6 +51,7 @@ func (s *Suite) Write(dir string) error {
 			return err
 		case bytes.Equal(present, files[name]):
 			delete(files, name)
+		case bytes.HasPrefix(files[name], present): // A run that was killed left it unfinished, and finishing it loses nothing.
 		default:
 			return fmt.Errorf("%s %w", target, ErrDiffers)
 		}
@@ -71,13 +72,13 @@ func (files fileSet) read(from fs.FS, root string) error {
 
 // write uses ordinary permissions, since the cases are invented and meant to be shared.
 func (files fileSet) write(dir string) error {
-	for name, data := range files {
+	for _, name := range slices.Sorted(maps.Keys(files)) {
 		target := filepath.Join(dir, name)
 		if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
 			return err
 		}
-		if err := os.WriteFile(target, data, 0o644); err != nil {
-			_ = os.Remove(target) // Half a file would be in the way of a second try.
+		if err := os.WriteFile(target, files[name], 0o644); err != nil {
+			_ = os.Remove(target) // Half a file could pass for a case.
 			return err
 		}
 	}
