@@ -99,15 +99,24 @@ func positions(messages []schemas.Message) map[string]int {
 	return position
 }
 
-// NewestLeaf returns the id of the latest message that has no child.
+// NewestLeaf returns the id of the latest message that has no child. Parents must come before their children.
+// A branch in which the person never speaks, such as an answer whose question is lost, counts only if there is no other.
 func NewestLeaf(messages []schemas.Message) string {
-	var newest schemas.Message
+	var newest, newestAsked schemas.Message
+	asked := map[string]bool{}
 	for _, message := range messages {
-		if len(message.ChildrenIDs) == 0 && message.CreatedAt.Compare(newest.CreatedAt) >= 0 {
+		asked[message.ID] = message.Role == schemas.RoleUser || asked[message.ParentID]
+		if len(message.ChildrenIDs) > 0 {
+			continue
+		}
+		if message.CreatedAt.Compare(newest.CreatedAt) >= 0 {
 			newest = message
 		}
+		if asked[message.ID] && message.CreatedAt.Compare(newestAsked.CreatedAt) >= 0 {
+			newestAsked = message
+		}
 	}
-	return newest.ID
+	return cmp.Or(newestAsked.ID, newest.ID)
 }
 
 // Current returns the id recorded under CurrentKey, or "".

@@ -57,6 +57,17 @@ func TestTreeTakesParentsFromListsOfChildren(t *testing.T) {
 	bt.Equal(t, links(thread.Tree(c)), "a b<a")
 }
 
+func TestALoneAnswerIsNotTheBranchThatWasSeen(t *testing.T) {
+	for want, turns := range map[string][2][]string{
+		"main-1":  {{"user: Why?", "assistant: So."}, {"assistant: Stray."}},
+		"later-1": {{"user: Why?", "assistant: So."}, {"assistant: Stray.", "user: Go on."}},
+		"later-0": {{"assistant: Hello."}, {"assistant: Stray."}},
+	} {
+		messages := append(bt.Conversation("main", turns[0]...).Messages, bt.Conversation("later", turns[1]...).Messages...)
+		bt.Equal(t, thread.NewestLeaf(messages), want)
+	}
+}
+
 func TestProject(t *testing.T) {
 	for raw, want := range map[string]string{`{"project":"Kiln"}`: "Kiln", `{"project":7}`: "", `[]`: "", ``: ""} {
 		bt.Equal(t, thread.Project(&schemas.Conversation{RawMetadata: []byte(raw)}), want)
