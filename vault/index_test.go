@@ -3,6 +3,8 @@ package vault_test
 import (
 	"bufio"
 	"bytes"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/pam/pam/bundle"
+	"github.com/pam/pam/internal/disk"
 	"github.com/pam/pam/internal/query/index"
 	"github.com/pam/pam/internal/testkit/bundletest"
 	"github.com/pam/pam/schemas"
@@ -217,6 +220,41 @@ func TestAPurgeRemovesACacheThatItCannotRead(t *testing.T) {
 	}
 	update(t, open(t, path, vault.Options{}), func(tx *vault.Tx) error { return failed(tx.Purge("secret")) })
 	if cacheHolds(path, inMessage) {
+		t.Error("the words are in the cache")
+	}
+}
+
+// A lastMoment is a context that acts when it is asked just before a commit, once all that could stop it has been checked.
+type lastMoment struct {
+	context.Context //nolint:containedctx // It is one.
+	path            string
+	act             func()
+}
+
+func (c lastMoment) Err() error {
+	if disk.Exists(filepath.Join(c.path, ".pam-pending", "journal.draft")) {
+		c.act()
+	}
+	return c.Context.Err()
+}
+
+func TestAPurgeThatIsCommittedButUnfinishedLeavesTheCacheToo(t *testing.T) {
+	path := crowded(t)
+	startIndexer(t, path).ask().answer()
+	v := open(t, path, vault.Options{})
+	file := filepath.Join(path, must(snapshot(t, v).Bundle().Store()).Conversations[0].File())
+	if !cacheHolds(path, inMessage) {
+		t.Fatal("the words were never in the cache")
+	}
+	// A folder that is not empty cannot be removed in the file's place.
+	obstruct := func() {
+		bundletest.Must(t, errors.Join(os.RemoveAll(file), os.MkdirAll(filepath.Join(file, "inner"), 0o700)))
+	}
+	_, err := v.Update(lastMoment{t.Context(), path, obstruct}, func(tx *vault.Tx) error { return failed(tx.Purge("secret")) })
+	if !errors.Is(err, disk.ErrUnfinished) {
+		t.Fatalf("the purge ended with %v", err)
+	}
+	if cacheHolds(path, inMessage) || cacheHolds(path, inTitle) {
 		t.Error("the words are in the cache")
 	}
 }

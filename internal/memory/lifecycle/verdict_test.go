@@ -57,6 +57,16 @@ func TestAnEditIsAVerdictOnItsAspectAloneAndOutlastsANewerCopy(t *testing.T) {
 	}
 }
 
+func TestAMemoryCountsAsUpdatedWhenAnImportPassesAVerdictOnToIt(t *testing.T) {
+	store, row := storeOf(), lifecycle.Sighting{Named: true, Exact: true}
+	rows := []schemas.Memory{bt.Memory("a", "Rows."), bt.Memory("b", "Rows.")}
+	absorb(store, row, rows...)
+	store.Memories[0] = edited(store.Memories[0], spokenAt, reword("Sculls."))
+	bt.Equal(t, absorb(store, row, rows[1]), lifecycle.Outcome{Updated: 1})
+	bt.Equal(t, store.Memories[1].Content, "Sculls.")
+	bt.Equal(t, absorb(store, row, rows[1]), lifecycle.Outcome{Unchanged: 1})
+}
+
 func TestNoticeEditTellsAnEditFromDamage(t *testing.T) {
 	rows := bt.Memory("a", "Rows.")
 	for name, c := range map[string]struct {
