@@ -35,7 +35,7 @@ type absorption struct {
 	// known and retracted have the memories that the store held at the start.
 	known, retracted index
 	erased           *Erased
-	// before has the memories that the batch has met, as they were, or nil for one that is known to be still the same.
+	// before has the memories that may have changed, as they were. One that arrives with no news gets no copy.
 	before map[string]*schemas.Memory
 	// madeAt has, for each memory of the batch, when it was last written, or "" if it was only echoed.
 	madeAt map[string]schemas.Timestamp
@@ -73,12 +73,13 @@ func (b *Batch) Absorb(store *schemas.Store, now time.Time) (outcome Outcome) {
 			if Purged(m) {
 				x.refused = append(x.refused, &a.Memory)
 			}
-			x.meet(m)
-			was := assertedAt(m)
+			was := *m
 			update(m, a)
-			x.dropCopyIfSame(m)
+			if !reflect.DeepEqual(&was, m) {
+				x.keepCopy(&was)
+			}
 			x.madeAt[m.ID] = a.madeAt
-			if assertedAt(m) != was {
+			if assertedAt(m) != assertedAt(&was) {
 				reasserted = append(reasserted, m.ID)
 				touchedSlots[identity.Slot(m)] = true
 			}
@@ -86,13 +87,11 @@ func (b *Batch) Absorb(store *schemas.Store, now time.Time) (outcome Outcome) {
 	}
 
 	spreadVerdicts(store, func(_, twin *schemas.Memory) bool {
-		if _, met := x.before[twin.ID]; met {
-			x.meet(twin) // It may be about to change, and its copy may have been dropped.
-		}
+		x.keepCopy(twin)
 		return x.byID[twin.ID] >= existing
 	})
-	b.forgotten = x.forget(b.forgettings)
-	h := newHistory(store, x.meet)
+	b.forgotten = x.forget(b.forgettings, existing)
+	h := newHistory(store, x.keepCopy)
 	for _, id := range reasserted {
 		h.reopen(h.byID[id])
 	}
@@ -100,16 +99,17 @@ func (b *Batch) Absorb(store *schemas.Store, now time.Time) (outcome Outcome) {
 
 	for i := range store.Memories {
 		m := &store.Memories[i]
-		switch was, met := x.before[m.ID]; {
+		_, arrived := x.madeAt[m.ID]
+		switch was := x.before[m.ID]; {
 		case i >= existing && !m.Active():
 			outcome.Retired++
 			outcome.Added++
 		case i >= existing:
 			outcome.Added++
-		case met && (was == nil || reflect.DeepEqual(was, m)):
-			outcome.Unchanged++
-		case met:
+		case was != nil && !reflect.DeepEqual(was, m):
 			outcome.Updated++
+		case arrived:
+			outcome.Unchanged++
 		}
 	}
 	return outcome
@@ -168,17 +168,10 @@ func (x *absorption) add(m schemas.Memory) {
 	x.store.Memories = append(x.store.Memories, m)
 }
 
-// meet keeps a copy of a memory that may be about to change.
-func (x *absorption) meet(m *schemas.Memory) {
+// keepCopy keeps a memory as it is, unless it has been kept as it was earlier.
+func (x *absorption) keepCopy(m *schemas.Memory) {
 	if x.before[m.ID] == nil {
 		x.before[m.ID] = new(*m)
-	}
-}
-
-// dropCopyIfSame spares an import that brings no news a second copy of the store.
-func (x *absorption) dropCopyIfSame(m *schemas.Memory) {
-	if reflect.DeepEqual(x.before[m.ID], m) {
-		x.before[m.ID] = nil
 	}
 }
 

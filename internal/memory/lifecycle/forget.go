@@ -89,14 +89,14 @@ func forgettable(m *schemas.Memory) bool {
 }
 
 // forget retracts what the batch's requests, and the stored ones, mean beyond doubt.
-// It returns the request behind each retraction, by the memory's id.
-func (x *absorption) forget(forgettings []Forgetting) map[string]Forgetting {
-	causes := x.deletedAtSource()
+// It returns the request behind each retraction, by the memory's id. Existing is how many the store held at the start.
+func (x *absorption) forget(forgettings []Forgetting, existing int) map[string]Forgetting {
+	causes := x.deletedAtSource(existing)
 	var requests []Forgetting
 	for _, f := range latestFirst(forgettings) {
 		if i, found := x.byID[f.ID]; f.ID != "" && found && !isRetracted(&x.store.Memories[i]) {
 			m := &x.store.Memories[i]
-			x.meet(m)
+			x.keepCopy(m)
 			retract(m, f.At)
 			causes[m.ID] = f
 		} else if !f.Topic.Empty() && f.At != "" {
@@ -127,7 +127,7 @@ func (x *absorption) forget(forgettings []Forgetting) map[string]Forgetting {
 			}
 			applies := f.At.Compare(written) > 0
 			if applies && !isRetracted(m) {
-				x.meet(m)
+				x.keepCopy(m)
 				retract(m, f.At)
 				causes[m.ID] = f
 			}
@@ -150,12 +150,12 @@ func (x *absorption) forget(forgettings []Forgetting) map[string]Forgetting {
 
 // deletedAtSource has an empty request for each memory that the batch itself has retracted:
 // a stored one that arrived as deleted, or a new one that a memory tool deleted in a conversation.
-func (x *absorption) deletedAtSource() map[string]Forgetting {
+func (x *absorption) deletedAtSource(existing int) map[string]Forgetting {
 	deleted := map[string]Forgetting{}
 	for id := range x.madeAt {
 		m := &x.store.Memories[x.byID[id]]
-		was, stored := x.before[id]
-		if isRetracted(m) && (was != nil && !isRetracted(was) || !stored && m.Provenance.MessageRef != "") {
+		was, isNew := x.before[id], x.byID[id] >= existing
+		if isRetracted(m) && (!isNew && was != nil && !isRetracted(was) || isNew && m.Provenance.MessageRef != "") {
 			deleted[id] = Forgetting{}
 		}
 	}
@@ -178,7 +178,7 @@ func (x *absorption) record(requests []Forgetting) {
 		if !found {
 			x.add(record)
 		} else if m := &x.store.Memories[i]; m.CustomType == ForgetRequestType && f.At.Compare(m.Temporal.CreatedAt) > 0 {
-			x.meet(m)
+			x.keepCopy(m)
 			m.Temporal = record.Temporal
 		}
 	}
