@@ -280,8 +280,11 @@ func longWords(text string, least int) iter.Seq2[int, int] {
 func (k *knownIDs) longestAt(text string, start, wordEnd int, wanted func(id string) bool) string {
 	for _, length := range slices.Backward(k.lengths[bucket(text[start:])]) {
 		end := start + length
-		if end <= wordEnd && (length >= uniqueLength || standsAlone(text, start, end)) && k.all[text[start:end]] && wanted(text[start:end]) {
-			return text[start:end]
+		if end > wordEnd || length < uniqueLength && !standsAlone(text, start, end) {
+			continue
+		}
+		if id := text[start:end]; k.all[id] && wanted(id) {
+			return id
 		}
 	}
 	return ""

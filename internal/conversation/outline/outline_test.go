@@ -34,7 +34,8 @@ func TestSkimmingGivesWhatDecodingDoesHoweverNamesAreSpelt(t *testing.T) {
 		t.Fatalf("the outline is %+v", want)
 	}
 	for _, spelling := range [][2]string{
-		{"", ""}, {`"ref":`, `"\u0072ef":`}, {`"ref":`, `"re\u0066":`}, {`"messages"`, `"\u006Dessages"`}, {`{"id": "c"`, "\ufeff" + `{"id":"c"`},
+		{"", ""}, {`"ref":`, `"\u0072ef":`}, {`"ref":`, `"re\u0066":`}, {`"messages"`, `"\u006Dessages"`},
+		{`{"id": "c"`, "\ufeff" + `{"id":"c"`},
 	} {
 		if got := outline.Skim([]byte(strings.ReplaceAll(file, spelling[0], spelling[1]))); !reflect.DeepEqual(got, want) {
 			t.Errorf("with %s the outline is %+v", spelling[1], got)

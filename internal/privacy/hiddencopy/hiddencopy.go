@@ -91,7 +91,17 @@ func (s *Set) search(c *schemas.Conversation, remove bool) (found int) {
 			*text = scrubbed
 		}
 	}
-	field := func(key, value string) string { return s.field(key, value, &found) }
+	// Most of a message's metadata is that of every other, and need be searched only once.
+	clean := map[[2]string]bool{}
+	field := func(key, value string) string {
+		if clean[[2]string{key, value}] {
+			return value
+		}
+		before := found
+		scrubbed := s.field(key, value, &found)
+		clean[[2]string{key, value}] = found == before
+		return scrubbed
+	}
 	raw := func(value *json.RawMessage, change func(key, value string) string) {
 		if scrubbed := jsonedit.MapStrings(*value, change); remove {
 			*value = scrubbed
