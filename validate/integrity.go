@@ -49,7 +49,7 @@ func (s *store) sortedTexts() [][]byte {
 		order[i] = i
 	}
 	slices.SortFunc(order, func(a, b int) int {
-		return cmp.Or(cmp.Compare(s.memories[a].id, s.memories[b].id), a-b)
+		return cmp.Or(strings.Compare(s.memories[a].id, s.memories[b].id), a-b)
 	})
 	sorted := make([][]byte, len(order))
 	for i, position := range order {

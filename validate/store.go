@@ -85,24 +85,30 @@ func (e examination) memoryRules() unique.Handle[string] {
 
 func (e examination) examineMemories(ctx context.Context) []memory {
 	texts, schema := e.parsed.Records[memoriesKey], e.schemas[storeKind].builtIn.Items(memoriesKey)
-	rules, builtIn := e.memoryRules(), e.options.SchemaDir == ""
-	return eachRecord(ctx, len(texts), func(parser *jsontree.RecordParser, i int) memory {
-		key := memoryCase{memo.FingerprintOf(texts[i]), rules}
-		if facts, ok := faultless.Get(key); ok && builtIn {
-			return facts
-		}
-		findingsBefore := e.findingCount.Load()
+	examine := func(parser *jsontree.RecordParser, i int) memory {
 		m := parser.Parse(e.parsed, memoriesKey, i)
 		e.checkPart(m, schema, true)
 		apply(e.run, e.doc, m, func(c *check) func(reporter, jsontree.Value) { return c.memory })
-		facts := memory{
+		return memory{
 			id:           m.Get("id").Text(),
 			successor:    m.Get("temporal").Get("superseded_by").Text(),
 			conversation: m.Get("provenance").Get("conversation_ref").Text(),
 			embedding:    m.Get("embedding_ref").Text(),
 		}
+	}
+	if e.options.SchemaDir != "" || !memo.Held() {
+		return eachRecord(ctx, len(texts), examine)
+	}
+	rules := e.memoryRules()
+	return eachRecord(ctx, len(texts), func(parser *jsontree.RecordParser, i int) memory {
+		key := memoryCase{memo.FingerprintOf(texts[i]), rules}
+		if facts, ok := faultless.Get(key); ok {
+			return facts
+		}
+		findingsBefore := e.findingCount.Load()
+		facts := examine(parser, i)
 		// A finding may be another goroutine's. This memory is then merely checked again the next time.
-		if builtIn && e.findingCount.Load() == findingsBefore {
+		if e.findingCount.Load() == findingsBefore {
 			faultless.Put(key, facts)
 		}
 		return facts

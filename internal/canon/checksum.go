@@ -85,7 +85,10 @@ func Array(sorted []Memory) ([]byte, error) {
 // each strict JSON. It calls memory from several goroutines, and holds only a
 // few batches of canonical text at a time.
 func Checksum(n int, memory func(i int) []byte) (string, error) {
-	if !memo.Overflow(n) {
+	switch {
+	case !memo.Held():
+		return checksum(n, memory, jcs.Transform)
+	case !memo.Overflow(n):
 		return checksum(n, memory, canonicalForm)
 	}
 	// So many canonical forms are not worth their room, but an update needs the checksum of what it wrote again, to validate it.

@@ -41,8 +41,11 @@ func Hold() (release func()) {
 	})
 }
 
+// Held reports whether results are being kept. If not, a key is not worth working out.
+func Held() bool { return holders.Load() > 0 }
+
 // Overflow reports whether results are being kept, but so many would not fit a table.
-func Overflow(results int) bool { return results > mostEntries && holders.Load() > 0 }
+func Overflow(results int) bool { return results > mostEntries && Held() }
 
 // A Table has results by their keys. They are shared, and must not be changed. The zero value is ready for concurrent use.
 type Table[K comparable, V any] struct {
@@ -66,7 +69,7 @@ func (t *Table[K, V]) Get(key K) (V, bool) {
 func (t *Table[K, V]) Put(key K, result V) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if holders.Load() == 0 {
+	if !Held() {
 		return
 	}
 	room := mostEntries
@@ -104,7 +107,7 @@ func (t *Table[K, V]) empty() {
 func OfText[V any](work func(string) V) func(string) V {
 	var table Table[string, V]
 	return func(text string) V {
-		if text == "" || len(text) > LongestText {
+		if text == "" || len(text) > LongestText || !Held() {
 			return work(text)
 		}
 		return table.Do(text, func() V { return work(text) })
