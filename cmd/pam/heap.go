@@ -20,6 +20,8 @@ const (
 	// usualBudget and tightGrowth are also for any heap whose live data has outgrown its plan.
 	usualBudget = 350 << 20
 	tightGrowth = 15
+	// leastRoom is how far a small heap may grow all the same. Collecting it sooner takes a fifth of some imports' time.
+	leastRoom = 40 << 20
 	// runtimeBytes is ample for stacks and the tables of spans.
 	runtimeBytes = 16 << 20
 )
@@ -41,18 +43,20 @@ func keepHeapSmall(plan heapPlan) {
 		return
 	}
 	debug.SetMemoryLimit(plan.budget)
-	debug.SetGCPercent(usualGrowth)
-	liftLimitWhenFull(plan)
+	stayWithinBudget(plan)
 }
 
-// liftLimitWhenFull runs again after each collection, so an idle server is never woken.
-// A limit that the live data nearly fills would have the collector run without pause.
-func liftLimitWhenFull(plan heapPlan) {
-	if liveBytes() <= plan.mostLive {
-		runtime.AddCleanup(new(*byte), liftLimitWhenFull, plan)
+// stayWithinBudget runs again after each collection, so an idle server is never woken.
+// It gives up a limit that the live data nearly fills, which would have the collector run without pause.
+func stayWithinBudget(plan heapPlan) {
+	const leastHeap = 4 << 20 // The runtime counts growth from no less.
+	live := max(liveBytes(), leastHeap)
+	if live > plan.mostLive {
+		stayNearPeak(0)
 		return
 	}
-	stayNearPeak(0)
+	debug.SetGCPercent(int(max(usualGrowth, leastRoom*100/live)))
+	runtime.AddCleanup(new(*byte), stayWithinBudget, plan)
 }
 
 // stayNearPeak lets the heap grow a little beyond the most that was ever live, since that room has been taken already.

@@ -121,10 +121,11 @@ func mapToolCall(t *turn) {
 }
 
 // callText returns what an assistant's message sent to the named tool.
-func (t *turn) callText(tool string) (text string, ok bool) {
+func (t *turn) callText(tool string) (string, bool) {
 	if len(t.ToolCalls) == 0 || t.ToolCalls[0].Name != tool {
 		return "", false
 	}
+	var text string
 	jsonstream.DecodeOptional(t.ToolCalls[0].Input, &text)
 	return text, true
 }
