@@ -30,6 +30,9 @@ func heapPlanFor(command string) heapPlan {
 	switch command {
 	case "import":
 		return heapPlan{budget: 165 << 20, mostLive: 130 << 20}
+	case "validate", "verify":
+		// Most of their heap is the store's text, which costs a collection nothing.
+		return heapPlan{budget: 250 << 20, mostLive: 200 << 20}
 	case "mcp", "open":
 		// A server has more of the program's own pages in memory, and each of its writes leaves a whole store as garbage.
 		return heapPlan{budget: 150 << 20, mostLive: 130 << 20}
