@@ -19,6 +19,7 @@ import (
 
 	"github.com/pam/pam/bundle"
 	"github.com/pam/pam/exporters/internal/target"
+	"github.com/pam/pam/internal/cores"
 	"github.com/pam/pam/internal/memory/lifecycle"
 	"github.com/pam/pam/internal/privacy/outgoing"
 	"github.com/pam/pam/internal/query/selection"
@@ -301,11 +302,10 @@ func newReport(t *target.Target, job *target.Job) *Report {
 		}
 	}
 	report.Sensitive = map[string]int{}
-	for _, m := range job.Memories {
-		if omitted[m.ID] == "" {
-			for _, name := range job.Topics(m).Sensitive().Names() {
-				report.Sensitive[name]++
-			}
+	left := slices.DeleteFunc(slices.Clone(job.Memories), func(m *schemas.Memory) bool { return omitted[m.ID] != "" })
+	for _, topics := range cores.Map(left, job.Topics) {
+		for _, name := range topics.Sensitive().Names() {
+			report.Sensitive[name]++
 		}
 	}
 	return report

@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/pam/pam/internal/conversation/transcript"
+	"github.com/pam/pam/internal/cores"
 	"github.com/pam/pam/internal/identity"
 	"github.com/pam/pam/internal/memory/lifecycle"
 	"github.com/pam/pam/internal/memory/stale"
@@ -63,14 +63,8 @@ type Item struct {
 // List returns the items by kind, and within each the oldest first, except that acts of assistants are
 // by assistant, with the latest first and additions last. Only [Similar] ones come from the embeddings.
 func List(v *inspect.View, embeddings []schemas.Embedding, now time.Time) []Item {
-	var (
-		sensitive map[*schemas.Memory][]string
-		barred    func(*schemas.Memory) string
-		reading   sync.WaitGroup
-	)
-	reading.Go(func() { sensitive, barred = sensitiveTopics(v), outgoing.Barred(lifecycle.Pointers(v.Store.Memories)) })
 	findings, oneOffs := stale.Find(v.Store, now), selection.OneOffs(v.Bundle, v.Store)
-	reading.Wait()
+	sensitive, barred := sensitiveTopics(v), outgoing.Barred(lifecycle.Pointers(v.Store.Memories))
 
 	items, listed := []Item{}, map[*schemas.Memory]bool{}
 	add := func(kind Kind, m *schemas.Memory, reason string) *Item {
@@ -150,10 +144,11 @@ func actsOfAssistants(v *inspect.View, sensitive map[*schemas.Memory][]string) [
 }
 
 func sensitiveTopics(v *inspect.View) map[*schemas.Memory][]string {
+	live := slices.DeleteFunc(lifecycle.Pointers(v.Store.Memories), func(m *schemas.Memory) bool { return !lifecycle.Live(m) })
 	names := map[*schemas.Memory][]string{}
-	for _, m := range lifecycle.Pointers(v.Store.Memories) {
-		if lifecycle.Live(m) {
-			names[m] = topic.Of(m).Sensitive().Names()
+	for i, topics := range cores.Map(live, topic.Of) {
+		if its := topics.Sensitive().Names(); its != nil {
+			names[live[i]] = its
 		}
 	}
 	return names

@@ -87,7 +87,7 @@ func (r *Reader) Read(text string, said time.Time) Reading {
 	reading := Reading{Subject: r.subject(), Denied: r.has(not), Changed: r.has(change), Local: r.sorts&local != 0}
 	r.inPast = r.isPast()
 	reading.Settled = r.inPast || r.has(lasting)
-	r.readWords(&reading)
+	r.readWords(&reading, len(text))
 	r.readTimes(&reading, said)
 	reading.Ongoing = r.has(ongoing|plan|hedge|passing) || r.isProgressive()
 	reading.Endings = r.endings(reading.Subject)
@@ -220,9 +220,10 @@ func (r *Reader) opensClaim(i int) bool {
 	return next.is(self|asks|liking|lasting) || next.alone&(verb|light) != 0 || thirdPerson || next.is(plan) && w.is(and)
 }
 
-func (r *Reader) readWords(reading *Reading) {
+// readWords takes the size of the text, which is about that of its wording.
+func (r *Reader) readWords(reading *Reading, size int) {
 	var wording strings.Builder
-	wording.Grow(8 * len(r.words))
+	wording.Grow(size)
 	reading.Claims, reading.Keys = 1, make([]string, 0, len(r.words))
 	for i := range r.words {
 		w := &r.words[i]
