@@ -43,13 +43,13 @@ func Find(statements, lines []string) (matches []Match, extra []int) {
 	// A line can be judged only once it is known what all the statements explain of it. Reading one twice is cheaper than keeping all.
 	for i, text := range statements {
 		tokens := tokensOf(text)
-		terms := parse(tokens).terms
+		s := parse(tokens)
 		if same := l.byText[verbatim(tokens)]; same != nil {
 			matches[i] = Match{Verdict: Found, Lines: same}
-			l.explain(terms, same)
-			l.take(same, terms)
-		} else if l.mayHold(terms) {
-			l.explain(terms, l.near(terms))
+			l.explain(s, same)
+			l.take(same, s.terms)
+		} else if l.mayHold(s) {
+			l.explain(s, l.near(s.terms))
 		}
 	}
 	for i, text := range statements {
@@ -111,7 +111,7 @@ func newList(texts []string) *list {
 	l := &list{byText: map[string][]int{}, byKey: map[string][]int{}, shared: make([]int, len(texts))}
 	for n, text := range texts {
 		tokens := tokensOf(text)
-		l.lines = append(l.lines, &line{statement: parse(tokens), explained: map[string]bool{}})
+		l.lines = append(l.lines, &line{statement: *parse(tokens), explained: map[string]bool{}})
 		normal := verbatim(tokens)
 		l.byText[normal] = append(l.byText[normal], n)
 		for _, t := range l.lines[n].terms {
@@ -164,19 +164,19 @@ func (l *list) holders(t term) []int {
 }
 
 // mayHold is false if no line has all of a statement's terms, but for light ones. It need only try those with the rarest.
-func (l *list) mayHold(terms clause) bool {
-	solid := slices.DeleteFunc(slices.Clone(terms), func(t term) bool { return t.light })
+func (l *list) mayHold(s *statement) bool {
+	solid := slices.DeleteFunc(slices.Clone(s.terms), func(t term) bool { return t.light })
 	if len(solid) == 0 {
 		return true
 	}
 	rarest := l.byKey[slices.MinFunc(solid, func(a, b term) int { return len(l.byKey[a.key]) - len(l.byKey[b.key]) }).key]
-	return len(rarest) > mostLines || slices.ContainsFunc(rarest, func(n int) bool { return l.lines[n].terms.holds(terms) })
+	return len(rarest) > mostPerWord || slices.ContainsFunc(rarest, func(n int) bool { return l.lines[n].holds(s) })
 }
 
-func (l *list) explain(terms clause, near []int) {
+func (l *list) explain(s *statement, near []int) {
 	for _, n := range near {
-		if line := l.lines[n]; line.terms.holds(terms) {
-			for _, t := range terms {
+		if line := l.lines[n]; line.holds(s) {
+			for _, t := range s.terms {
 				line.explained[t.key] = true
 			}
 		}
@@ -195,14 +195,14 @@ func (l *list) take(lines []int, terms clause) {
 }
 
 // match looks for a statement in one line, and then in the lines into which it may have been split.
-func (l *list) match(s statement, near []int) Match {
+func (l *list) match(s *statement, near []int) Match {
 	terms := s.terms
 	if len(near) == 0 {
 		return Match{}
 	}
 	var whole []int
 	for _, n := range near {
-		if l.lines[n].terms.holds(terms) && l.difference(s, []int{n}) == "" {
+		if l.lines[n].holds(s) && l.difference(s, []int{n}) == "" {
 			whole = append(whole, n)
 		}
 	}
@@ -228,15 +228,18 @@ func (l *list) match(s statement, near []int) Match {
 }
 
 // parts returns the closest line, and those others that add terms of the statement and say little else.
-func (l *list) parts(s statement, near []int) []int {
-	terms := s.terms
+func (l *list) parts(s *statement, near []int) []int {
+	var clauses []*statement
+	for _, c := range s.clauses {
+		if len(s.clauses) > 1 && len(c) > 1 {
+			clauses = append(clauses, statementOf(c))
+		}
+	}
 	lines, said := []int{near[0]}, slices.Clone(l.lines[near[0]].terms)
 	for _, n := range near[1:] {
 		line := l.lines[n]
 		adds := func(t term) bool { return !t.light && line.terms.has(t) && !said.has(t) }
-		isHeld := func(c clause) bool { return len(c) > 1 && line.terms.holds(c) }
-		belongs := terms.holds(line.terms) || len(s.clauses) > 1 && slices.ContainsFunc(s.clauses, isHeld)
-		if belongs && slices.ContainsFunc(terms, adds) {
+		if (s.holds(&line.statement) || slices.ContainsFunc(clauses, line.holds)) && slices.ContainsFunc(s.terms, adds) {
 			lines = append(lines, n)
 			said = append(said, line.terms...)
 		}
@@ -251,7 +254,7 @@ func (c clause) holds(other clause) bool {
 }
 
 // difference says how some lines differ from a statement, or is empty if they say it.
-func (l *list) difference(s statement, lines []int) string {
+func (l *list) difference(s *statement, lines []int) string {
 	terms := s.terms
 	var clauses []clause
 	var gained clause

@@ -2,6 +2,7 @@ package restate
 
 import (
 	"cmp"
+	"hash/maphash"
 	"slices"
 	"strconv"
 	"strings"
@@ -102,9 +103,30 @@ type statement struct {
 	// terms are those of all the clauses.
 	terms   clause
 	clauses []clause
+	// keys has a bit for each term, by the hash of its key, and solidKeys for each that is not light.
+	keys, solidKeys uint64
 }
 
-func parse(tokens []string) statement {
+var keySeed = maphash.MakeSeed()
+
+func statementOf(clauses ...clause) *statement {
+	s := &statement{terms: slices.Concat(clauses...), clauses: clauses}
+	for _, t := range s.terms {
+		bit := uint64(1) << (maphash.String(keySeed, t.key) % 64)
+		s.keys |= bit
+		if !t.light {
+			s.solidKeys |= bit
+		}
+	}
+	return s
+}
+
+// holds is [clause.holds] for all the terms. The bits alone rule out nearly every line.
+func (s *statement) holds(other *statement) bool {
+	return other.solidKeys&^s.keys == 0 && s.terms.holds(other.terms)
+}
+
+func parse(tokens []string) *statement {
 	var p parser
 	for i, word := range tokens {
 		next := ""
@@ -115,7 +137,7 @@ func parse(tokens []string) statement {
 		p.last = word
 	}
 	p.endClause()
-	return statement{slices.Concat(p.clauses...), p.clauses}
+	return statementOf(p.clauses...)
 }
 
 func (p *parser) read(word, next string) {
