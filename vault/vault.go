@@ -95,6 +95,7 @@ func (v *Vault) Snapshot() (*Snapshot, error) {
 	changed := v.latest != nil
 	v.mu.Unlock()
 	if changed {
+		v.keep(nil) // Its store need not stay in memory while the next is read.
 		v.holdMemos()
 	}
 
