@@ -66,8 +66,8 @@ func (s *sink) addMemories(record source.Record, aliases map[string]string) erro
 		memory.Content = strings.ToValidUTF8(memory.Content, "\ufffd")
 		memory.ContentHash = schemas.ContentHash(memory.Content)
 		unredacted := memory.ContentHash
-		redacted := s.redact(&memory)
-		memory.Type = s.classify(memory)
+		redacted := s.redact(record, &memory)
+		memory.Type = s.classify(record, memory)
 		sighting := s.sighting(record, memory)
 		sighting.Provenance.MessageRef = cmp.Or(aliases[sighting.Provenance.MessageRef], sighting.Provenance.MessageRef)
 		if memory.Follows && i > 0 && previous == i-1 {
@@ -95,7 +95,7 @@ func (s *sink) addMemories(record source.Record, aliases map[string]string) erro
 }
 
 // classify reads each text once: exports repeat some in every conversation.
-func (s *sink) classify(memory source.Memory) schemas.MemoryType {
+func (s *sink) classify(record source.Record, memory source.Memory) schemas.MemoryType {
 	if memory.Type != "" {
 		return memory.Type
 	}
@@ -103,7 +103,9 @@ func (s *sink) classify(memory source.Memory) schemas.MemoryType {
 		return known.(schemas.MemoryType)
 	}
 	kind := wording.Classify(memory.Content)
-	s.types.Store(memory.ContentHash, kind)
+	if record.Conversation != nil {
+		s.types.Store(memory.ContentHash, kind)
+	}
 	return kind
 }
 
@@ -224,7 +226,7 @@ func (s *sink) keepDocuments(record source.Record) error {
 // isPurged knows a document by its memory and, if that was renamed, by its content.
 func (s *sink) isPurged(record source.Record, memory source.Memory) bool {
 	memory.ContentHash = schemas.ContentHash(memory.Content)
-	s.redact(&memory)
+	s.redact(record, &memory)
 	sighting := s.sighting(record, memory)
 	key, _ := identity.DocumentKey(strings.NewReader(memory.Document.Text)) // A string can always be read.
 	return s.erased.HasMemory(&sighting.Memory) || s.erased.HasDocument(assetID(s.source.Name, *memory.Document)) ||

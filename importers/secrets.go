@@ -14,7 +14,7 @@ import (
 )
 
 // redact removes the secrets from a memory before any id is made of it, and reports whether there were any.
-func (s *sink) redact(memory *source.Memory) bool {
+func (s *sink) redact(record source.Record, memory *source.Memory) bool {
 	var values []string
 	about := memory.Metadata
 	// Exports repeat some texts in every conversation, and those without a secret are searched once.
@@ -23,7 +23,7 @@ func (s *sink) redact(memory *source.Memory) bool {
 		values = secrets.RedactMemory(&memory.Memory)
 		if values != nil {
 			memory.ContentHash = schemas.ContentHash(memory.Content)
-		} else if !memory.Exact {
+		} else if !memory.Exact && record.Conversation != nil {
 			s.secretless.Store(key, true)
 		}
 	}

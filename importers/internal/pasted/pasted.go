@@ -62,6 +62,9 @@ func isJSONList(file *source.File) bool {
 var admitsMore = lazy.Compile(`(?im)^(?:no[,.] )?(?:this|that|the list|there)\b.{0,30}` +
 	`\b(?:incomplete|not (?:the )?(?:complete|everything|all)|(?:are|is) more)\b`)
 
+// mostInRecord is how many memories of a long list are handed over at a time, so that it is never held twice.
+const mostInRecord = 256
+
 func read(in *source.Input, out source.Sink) error {
 	mender := newMender(out.Stored())
 	for _, file := range in.Files {
@@ -75,7 +78,7 @@ func read(in *source.Input, out source.Sink) error {
 			out.Lose(file.Path, 0, err)
 			continue
 		}
-		record := source.Record{From: file, Memories: make([]source.Memory, 0, len(list.entries))}
+		record := source.Record{From: file}
 		platform := cmp.Or(in.Platform, list.platform, unknownPlatform)
 		if mender != nil && in.Project == "" { // The former importer had no such setting.
 			// Under a platform that the former reading missed, every entry would be there twice.
@@ -91,11 +94,6 @@ func read(in *source.Input, out source.Sink) error {
 		}
 		if platform == unknownPlatform && in.Platform == "" {
 			out.Assume(source.PlatformSetting, `the text does not say which assistant it is from, so its platform is "manual"`)
-		}
-		for _, entry := range list.entries {
-			memory := entry.memory(platform, order)
-			memory.Metadata.Project = cmp.Or(memory.Metadata.Project, in.Project)
-			record.Memories = append(record.Memories, memory)
 		}
 		for reason, count := range list.skipped {
 			out.Skip(count, "line", reason)
@@ -114,6 +112,18 @@ func read(in *source.Input, out source.Sink) error {
 			record.Incomplete = file.Path + " ends inside its code block"
 		case admitsMore.Match(text):
 			record.Incomplete = file.Path + " says that there is more"
+		}
+		for _, entry := range list.entries {
+			// An entry can only follow one of its own record.
+			if len(record.Memories) >= mostInRecord && !entry.follows {
+				if err := out.Add(record); err != nil {
+					return err
+				}
+				record.Memories = nil
+			}
+			memory := entry.memory(platform, order)
+			memory.Metadata.Project = cmp.Or(memory.Metadata.Project, in.Project)
+			record.Memories = append(record.Memories, memory)
 		}
 		if err := out.Add(record); err != nil {
 			return err

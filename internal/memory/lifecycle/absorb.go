@@ -46,14 +46,19 @@ type absorption struct {
 // Absorb adds the batch to a store. It deletes nothing, keeps what the person
 // has edited or retracted, and changes nothing when repeated.
 func (b *Batch) Absorb(store *schemas.Store, now time.Time) (outcome Outcome) {
+	b.rename(ProjectNamesIn(store))
+	parcels := b.combined()
 	x, existing := newAbsorption(store), len(store.Memories)
-	b.rename(x.known.names)
 	touchedSlots := map[string]bool{}
 	var reasserted []string
-	arrivals := b.combined()
-	store.Memories = slices.Grow(store.Memories, max(0, len(arrivals)-existing))
-	for _, a := range arrivals {
+	store.Memories = slices.Grow(store.Memories, max(0, len(parcels)-existing))
+	for _, p := range parcels {
+		a := p.view()
+		a.complete()
 		m, scrubbed := x.findWithoutPurged(a)
+		if scrubbed {
+			p.hold(a)
+		}
 		if scrubbed && !saysNothing(&a.Memory) {
 			outcome.Scrubbed++
 		}

@@ -32,7 +32,9 @@ type Sighting struct {
 // A Batch gathers the memories of one import. What it then does to a store
 // does not depend on the order in which they were added.
 type Batch struct {
-	arrivals    map[[2]string]*arrival // by id and content hash
+	parcels map[[2]string]*parcel // by id and content hash
+	// usual is what the next parcel may share with the last.
+	usual       *arrival
 	forgettings []Forgetting
 	// forgotten has, by a memory's id, the request that retracted it in [Batch.Absorb].
 	forgotten map[string]Forgetting
@@ -48,7 +50,7 @@ type arrival struct {
 
 // Add takes a sighting whose id, hash and dates are filled in.
 func (b *Batch) Add(s Sighting) {
-	next := &arrival{Sighting: s, hashes: []string{s.ContentHash}, messages: map[string]bool{}}
+	next := &arrival{Sighting: s, hashes: []string{s.ContentHash}}
 	if s.Unredacted != "" {
 		next.hashes = append(next.hashes, s.Unredacted)
 	}
@@ -58,20 +60,26 @@ func (b *Batch) Add(s Sighting) {
 	if !s.Echo {
 		next.madeAt = s.Temporal.CreatedAt
 		if s.Provenance.MessageRef != "" && !s.Metadata.Authoritative {
-			next.messages[s.Provenance.MessageRef] = true
+			next.messages = map[string]bool{s.Provenance.MessageRef: true}
 		}
 	}
-	if b.arrivals == nil {
-		b.arrivals = map[[2]string]*arrival{}
+	if b.parcels == nil {
+		b.parcels = map[[2]string]*parcel{}
 	}
 	key := [2]string{s.ID, s.ContentHash}
-	b.arrivals[key] = b.arrivals[key].combine(next)
+	if p := b.parcels[key]; p != nil {
+		p.hold(p.view().combine(next))
+	} else {
+		b.parcels[key] = b.pack(next)
+	}
 }
 
 // rename gives what has arrived the present names of its projects. The ids were made from the source's names, and stay.
 func (b *Batch) rename(names ProjectNames) {
-	for _, a := range b.arrivals {
-		names.update(&a.Memory)
+	for _, p := range b.parcels {
+		if project := p.rest.Metadata.Project; names.Present(project) != project {
+			names.update(&p.open().Memory)
+		}
 	}
 	for i, f := range b.forgettings {
 		b.forgettings[i].Project = names.Present(f.Project)
@@ -79,13 +87,10 @@ func (b *Batch) rename(names ProjectNames) {
 }
 
 // Empty reports whether no memory was added.
-func (b *Batch) Empty() bool { return len(b.arrivals) == 0 }
+func (b *Batch) Empty() bool { return len(b.parcels) == 0 }
 
-// combine joins two sets of sightings. It may reuse either; a may be nil.
+// combine joins two sets of sightings. It may reuse either.
 func (a *arrival) combine(other *arrival) *arrival {
-	if a == nil {
-		return other
-	}
 	if compareOrigins(other, a) < 0 {
 		a, other = other, a
 	}
@@ -245,32 +250,55 @@ func reinforce(m, again *schemas.Memory) {
 	}
 }
 
-// combined returns one arrival for each memory, oldest first.
-func (b *Batch) combined() []*arrival {
-	all := slices.SortedFunc(maps.Values(b.arrivals), func(a, b *arrival) int {
-		return cmp.Or(falseFirst(!a.Named, !b.Named), cmp.Compare(a.ID, b.ID), compareOrigins(a, b))
+// combined returns one parcel for each memory, oldest first.
+func (b *Batch) combined() []*parcel {
+	all := slices.SortedFunc(maps.Values(b.parcels), func(p, q *parcel) int {
+		if order := cmp.Or(falseFirst(!p.rest.Named, !q.rest.Named), cmp.Compare(p.id, q.id)); order != 0 {
+			return order
+		}
+		return compareOrigins(p.view(), q.view())
 	})
 	// Equal texts take one id: the platform's, where any of them has it.
-	idOfText := map[string]string{}
-	for _, a := range all {
-		if !a.Exact {
-			key := importing.key(&a.Memory)
-			idOfText[key] = cmp.Or(idOfText[key], a.ID)
-			a.ID = idOfText[key]
+	idOfText, byID := map[string]string{}, map[string][]*parcel{}
+	for _, p := range all {
+		id := p.id
+		if !p.rest.Exact {
+			key := importing.key(&p.view().Memory)
+			id = cmp.Or(idOfText[key], id)
+			idOfText[key] = id
 		}
+		byID[id] = append(byID[id], p)
 	}
-	slices.SortStableFunc(all, func(a, b *arrival) int { return assertedAt(&a.Memory).Compare(assertedAt(&b.Memory)) })
-	byID := map[string]*arrival{}
-	for _, a := range all {
-		byID[a.ID] = byID[a.ID].combine(a)
+	all = all[:0]
+	for id, same := range byID {
+		all = append(all, combineAll(id, same))
 	}
-	for _, a := range byID {
-		if len(a.messages) > 1 {
-			a.Metadata.Mentions = max(a.Metadata.Mentions, len(a.messages))
-		}
-		a.Metadata.ImportedHash = a.ContentHash
+	slices.SortFunc(all, func(p, q *parcel) int { return cmp.Or(p.created().Compare(q.created()), cmp.Compare(p.id, q.id)) })
+	return all
+}
+
+// combineAll joins the parcels of one memory, in the order in which they were said. The first of them has its id.
+func combineAll(id string, parcels []*parcel) *parcel {
+	if len(parcels) == 1 {
+		return parcels[0]
 	}
-	return slices.SortedFunc(maps.Values(byID), func(a, b *arrival) int {
-		return cmp.Or(a.Temporal.CreatedAt.Compare(b.Temporal.CreatedAt), cmp.Compare(a.ID, b.ID))
-	})
+	arrivals := make([]*arrival, len(parcels))
+	for i, p := range parcels {
+		arrivals[i] = p.open()
+		arrivals[i].ID = id
+	}
+	slices.SortStableFunc(arrivals, func(a, b *arrival) int { return assertedAt(&a.Memory).Compare(assertedAt(&b.Memory)) })
+	joined := arrivals[0]
+	for _, a := range arrivals[1:] {
+		joined = joined.combine(a)
+	}
+	return &parcel{rest: joined, id: id}
+}
+
+// complete fills in what is known only once all sightings are combined.
+func (a *arrival) complete() {
+	if len(a.messages) > 1 {
+		a.Metadata.Mentions = max(a.Metadata.Mentions, len(a.messages))
+	}
+	a.Metadata.ImportedHash = a.ContentHash
 }

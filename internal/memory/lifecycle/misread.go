@@ -35,8 +35,8 @@ func (b *Batch) RetireMisread(store *schemas.Store, ids map[string]bool, now tim
 		return nil
 	}
 	arrived := map[string]bool{}
-	for _, a := range b.arrivals {
-		arrived[importing.key(&a.Memory)] = true
+	for _, p := range b.parcels {
+		arrived[importing.key(&p.view().Memory)] = true
 	}
 	judge := NewJudge(store, now)
 	for i := range store.Memories {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pam/pam/internal/identity"
 	"github.com/pam/pam/internal/text/plain"
 	"github.com/pam/pam/schemas"
 )
@@ -35,22 +36,24 @@ func retract(m *schemas.Memory, at schemas.Timestamp) {
 // with the same text or value in the same scope, and those they were folded with.
 func WithDuplicates(store *schemas.Store, memories []*schemas.Memory) []*schemas.Memory {
 	// Two memories are duplicates if they share a link, which is an id or a key.
-	links, linked := map[*schemas.Memory][]string{}, map[string][]*schemas.Memory{}
 	purged := retracting.index(store, Purged)
-	for i := range store.Memories {
-		m := &store.Memories[i]
-		links[m] = []string{m.ID}
+	linksOf := func(m *schemas.Memory) []string {
+		links := []string{m.ID}
 		for _, key := range purged.keys(m) {
-			links[m] = append(links[m], key)
+			links = append(links, key)
 			for _, position := range purged.under(key) {
-				links[m] = append(links[m], store.Memories[position].ID)
+				links = append(links, store.Memories[position].ID)
 			}
 		}
 		for _, origin := range Origins(m) {
-			links[m] = append(links[m], origin.ID)
+			links = append(links, origin.ID)
 		}
-		for _, link := range links[m] {
-			linked[link] = append(linked[link], m)
+		return links
+	}
+	var linked identity.KeySet[*schemas.Memory]
+	for _, m := range Pointers(store.Memories) {
+		for _, link := range linksOf(m) {
+			linked.Add("", link, m)
 		}
 	}
 	var all []*schemas.Memory
@@ -64,10 +67,13 @@ func WithDuplicates(store *schemas.Store, memories []*schemas.Memory) []*schemas
 		}
 	}
 	add(memories)
+	followed := map[string]bool{}
 	for i := 0; i < len(all); i++ {
-		for _, link := range links[all[i]] {
-			add(linked[link])
-			delete(linked, link)
+		for _, link := range linksOf(all[i]) {
+			if !followed[link] {
+				followed[link] = true
+				add(linked.Find(link))
+			}
 		}
 	}
 	return all

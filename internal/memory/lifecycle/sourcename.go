@@ -62,10 +62,18 @@ func SideOf(store *schemas.Store) Side {
 	return side
 }
 
-// Arrivals returns the memories of the batch, for a [Side].
+// Arrivals returns, for a [Side], those memories of the batch that a rename at the source can concern.
 func (b *Batch) Arrivals() (memories []*schemas.Memory) {
-	for _, a := range b.arrivals {
-		memories = append(memories, &a.Memory)
+	inProjects := slices.DeleteFunc(slices.Collect(maps.Values(b.parcels)), func(p *parcel) bool { return p.rest.Metadata.Project == "" })
+	namesOne := func(p *parcel) bool {
+		_, found := namingOf(&p.view().Memory, Side{})
+		return found
+	}
+	if !slices.ContainsFunc(inProjects, namesOne) {
+		return nil
+	}
+	for _, p := range inProjects {
+		memories = append(memories, &p.open().Memory)
 	}
 	return memories
 }
