@@ -16,6 +16,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -198,6 +199,10 @@ func (b *Bundle) ReadFile(name string) ([]byte, error) {
 	}
 	defer file.Close()
 	sized, _ := file.(sizedFile)
+	if sized.size > largeStore {
+		// It is read in one piece, before the collector would find the room that an earlier reading has left.
+		runtime.GC()
+	}
 	data, err := limits.Document.ReadAll(file, sized.size)
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", b.Path(name), err)

@@ -162,7 +162,13 @@ func Export(ctx context.Context, b *bundle.Bundle, name string, options Options)
 	if err := errors.Join(out.Flush(), ctx.Err()); err != nil && options.Database == "" {
 		return nil, err
 	}
-	return newReport(t, job), nil
+	report := newReport(t, job)
+	if job.Finish != nil {
+		if err := job.Finish(); err != nil {
+			return nil, err
+		}
+	}
+	return report, nil
 }
 
 func (o Options) filter() selection.Filter {

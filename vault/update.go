@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -299,9 +298,7 @@ func (tx *Tx) finish() error {
 	tx.outcome.SignatureDropped = tx.found.signed && !state.signed
 	isFinal := !tx.dirty // Otherwise the store is about to be written again.
 	if isFinal && tx.store != nil && len(tx.store.Memories) > mostSpareMemories {
-		// The validator reads the new text in one piece, before the collector would find this room for it.
-		tx.store = nil
-		runtime.GC()
+		tx.store = nil // The validator needs its room for the new text.
 	}
 	if err := tx.validateChanges(); err != nil {
 		return err

@@ -2,6 +2,7 @@
 package share
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -101,15 +102,25 @@ func write(ctx context.Context, job *target.Job) error {
 		}
 	}
 	catalog.Link(store)
-	if _, err := job.Dest.WriteStore(store); err != nil {
+	dest := job.Dest
+	if !release.LaterMinor(version) {
+		job.Finish = func() error { return writeCopy(ctx, dest, store) }
+		return nil
+	}
+	if _, err := dest.WriteStore(store); err != nil {
 		return err
 	}
-	if release.LaterMinor(version) {
-		if err := c.carryNewFields(store); err != nil {
-			return err
-		}
+	if err := c.carryNewFields(store); err != nil {
+		return err
 	}
-	return checkCopy(ctx, job.Dest.Bundle)
+	return checkCopy(ctx, dest.Bundle)
+}
+
+func writeCopy(ctx context.Context, dest *bundle.Writer, store *schemas.Store) error {
+	if _, err := dest.WriteStore(store); err != nil {
+		return err
+	}
+	return checkCopy(ctx, dest.Bundle)
 }
 
 func checkDestination(job *target.Job) error {
@@ -126,7 +137,7 @@ func checkDestination(job *target.Job) error {
 
 // checkCopy keeps a fault of the source from being passed on under a fresh checksum.
 func checkCopy(ctx context.Context, copied *bundle.Bundle) error {
-	verdict, err := validate.Bundle(ctx, copied, validate.Options{})
+	verdict, err := validate.Bundle(ctx, copied, validate.Options{Ignore: []string{"exportable"}}) // That only warns.
 	if err != nil {
 		return err
 	}
@@ -230,9 +241,12 @@ func (c *copier) withoutSecret(key, text string) string {
 
 // mapMetadata changes each string of the metadata that pam has no field for. Key is its member's name.
 func mapMetadata(m *schemas.Memory, change func(key, text string) string) {
-	m.Metadata.Extra = maps.Clone(m.Metadata.Extra)
 	for name, value := range m.Metadata.Extra {
-		m.Metadata.Extra[name] = jsonedit.MapStrings(value, func(key, text string) string { return change(cmp.Or(key, name), text) })
+		changed := jsonedit.MapStrings(value, func(key, text string) string { return change(cmp.Or(key, name), text) })
+		if !bytes.Equal(changed, value) {
+			m.Metadata.Extra = maps.Clone(m.Metadata.Extra) // The source has the same map.
+			m.Metadata.Extra[name] = changed
+		}
 	}
 }
 

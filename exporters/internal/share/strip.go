@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"iter"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -89,7 +90,15 @@ func (s *stripper) memory(m *schemas.Memory) {
 			extra[s.inText(key)] = s.raw(value, true)
 		}
 	}
-	m.Metadata.Extra = extra
+	// A memory that stays as it was read is written without being encoded.
+	if !maps.EqualFunc(m.Metadata.Extra, extra, isCompactedTo) {
+		m.Metadata.Extra = extra
+	}
+}
+
+func isCompactedTo(value, compact json.RawMessage) bool {
+	text := jsontext.Value(bytes.Clone(value))
+	return text.Compact() == nil && bytes.Equal(text, compact)
 }
 
 func (s *stripper) conversation(c *schemas.Conversation) {

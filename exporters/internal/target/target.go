@@ -96,6 +96,9 @@ type Job struct {
 	Notes    []string
 	Warnings []string
 	Parts    []Part
+
+	// Finish, if Write sets it, is the rest of its work. It runs once the report is drawn up and the selection's room is free.
+	Finish func() error
 }
 
 // A Part is a piece of the output that is pasted by itself.
