@@ -156,7 +156,8 @@ func roomFor[T any](text []byte, key string) []T {
 	if count < spare {
 		return nil
 	}
-	return make([]T, 0, count+spare)
+	// Adding to a full slice would hold it twice for a moment.
+	return make([]T, 0, count+spare+count/32)
 }
 
 // malformed says why the document at path could not be decoded.

@@ -42,8 +42,12 @@ type Tombstone struct {
 }
 
 // TombstoneOf returns a memory's tombstone, and whether it is a purged one.
-func TombstoneOf(m *schemas.Memory) (t Tombstone, purged bool) {
-	if m.Content != PurgedContent || json.Unmarshal(m.Metadata.Extra[TombstoneKey], &t) != nil {
+func TombstoneOf(m *schemas.Memory) (_ Tombstone, purged bool) {
+	if m.Content != PurgedContent {
+		return Tombstone{}, false
+	}
+	var t Tombstone
+	if json.Unmarshal(m.Metadata.Extra[TombstoneKey], &t) != nil {
 		return Tombstone{}, false
 	}
 	return t, len(t.Keys) > 0

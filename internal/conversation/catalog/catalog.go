@@ -50,6 +50,9 @@ func Describe(entry *schemas.IndexEntry, conversation *schemas.Conversation) {
 // source. Those already listed keep their order. One that names no source stays
 // where it is listed, since another tool may have recorded it only there.
 func Link(store *schemas.Store) {
+	if len(store.Conversations) == 0 {
+		return
+	}
 	derived := map[string][]string{}
 	source := make(map[string]string, len(store.Memories))
 	for _, memory := range store.Memories {

@@ -47,6 +47,9 @@ func separateAssets(ctx context.Context, parts []*part) error {
 		}
 	}
 	for _, p := range parts {
+		if !p.renames {
+			continue
+		}
 		p.current.Memories = slices.Clone(p.current.Memories)
 		for i := range p.current.Memories {
 			catalog.MoveMemoryAssets(&p.current.Memories[i], p.moved)

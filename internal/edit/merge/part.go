@@ -25,7 +25,8 @@ import (
 // A part is one of the bundles that are merged.
 type part struct {
 	*bundle.Bundle
-	// store is as it was read. current has the part's updates, and its assets' new names.
+	// store is as it was read, though in any part but the output its projects may have their new names.
+	// current has the part's updates, and its assets' new names.
 	store, current *schemas.Store
 	// entries is the index by id, with the files that it does not point at.
 	entries map[string]schemas.IndexEntry
@@ -68,6 +69,7 @@ func readParts(ctx context.Context, w *bundle.Writer, bundles []*bundle.Bundle, 
 		parts = append(parts, p)
 		if b == w.Bundle {
 			own = p
+			own.current.Memories = slices.Clone(own.store.Memories) // The result is compared with the store as it was read.
 		}
 	}
 	if len(parts) == 0 {

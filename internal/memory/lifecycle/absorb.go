@@ -48,10 +48,9 @@ type absorption struct {
 func (b *Batch) Absorb(store *schemas.Store, now time.Time) (outcome Outcome) {
 	b.rename(ProjectNamesIn(store))
 	parcels := b.combined()
-	x, existing := newAbsorption(store), len(store.Memories)
+	x, existing := newAbsorption(store, parcels), len(store.Memories)
 	touchedSlots := map[string]bool{}
 	var reasserted []string
-	store.Memories = slices.Grow(store.Memories, max(0, len(parcels)-existing))
 	for _, p := range parcels {
 		a := p.view()
 		a.complete()
@@ -120,17 +119,27 @@ func (b *Batch) Absorb(store *schemas.Store, now time.Time) (outcome Outcome) {
 	return outcome
 }
 
-func newAbsorption(store *schemas.Store) *absorption {
+// newAbsorption also makes room in the store for the parcels that may be new to it.
+func newAbsorption(store *schemas.Store, parcels []*parcel) *absorption {
 	x := &absorption{
-		store: store, known: importing.index(store, nil), retracted: retracting.index(store, isRetracted),
-		erased: ErasedIn(store),
-		byID:   map[string]int{}, before: map[string]*schemas.Memory{}, madeAt: map[string]schemas.Timestamp{},
+		store: store, retracted: retracting.index(store, isRetracted), erased: ErasedIn(store),
+		byID: map[string]int{}, before: map[string]*schemas.Memory{}, madeAt: map[string]schemas.Timestamp{},
 	}
 	for i := range store.Memories {
 		m := &store.Memories[i]
 		for _, id := range append(trailOf(m).aliases, m.ID) {
 			x.byID[id] = i
 		}
+	}
+	unknown := 0
+	for _, p := range parcels {
+		if _, found := x.byID[p.id]; !found {
+			unknown++
+		}
+	}
+	if unknown > 0 { // Only those are looked for by their texts.
+		x.known = importing.index(store, nil)
+		store.Memories = slices.Grow(store.Memories, unknown)
 	}
 	return x
 }

@@ -35,7 +35,7 @@ func Join(stores []*schemas.Store, fold bool, now time.Time) (joined *schemas.St
 			names.update(&versions[i])
 		}
 		joinRequests(versions)
-		joined.Memories = append(joined.Memories, latestVersion(versions))
+		joined.Memories = append(joined.Memories, *latestVersion(Pointers(versions)))
 	}
 	joinTombstones(joined, stores)
 	Spread(joined, stores)
@@ -118,19 +118,20 @@ func Retraction(m schemas.Memory, at schemas.Timestamp) schemas.Memory {
 	return m
 }
 
-func latestVersion(versions []schemas.Memory) schemas.Memory {
+// latestVersion changes the versions, which must be copies.
+func latestVersion(versions []*schemas.Memory) *schemas.Memory {
 	// A private mark may have no date, or that of another verdict. It holds unless a later verdict lifts it.
-	last := slices.MaxFunc(versions, func(a, b schemas.Memory) int { return accessAspect.compare(&a, &b) })
-	private := slices.ContainsFunc(versions, func(m schemas.Memory) bool { return !m.Exportable() && accessAspect.compare(&m, &last) == 0 })
+	last := slices.MaxFunc(versions, accessAspect.compare)
+	private := slices.ContainsFunc(versions, func(m *schemas.Memory) bool { return !m.Exportable() && accessAspect.compare(m, last) == 0 })
 	for i := 0; private && i < len(versions); i++ {
-		withhold(&versions[i])
+		withhold(versions[i])
 	}
-	slices.SortFunc(versions, func(a, b schemas.Memory) int { return compareVersions(&b, &a) })
+	slices.SortFunc(versions, func(a, b *schemas.Memory) int { return compareVersions(b, a) })
 	joined := versions[0]
 	for _, other := range versions[1:] {
-		follow(&joined, &other, aspects...)
-		if !Purged(&joined) {
-			addFormer(&joined, other.Metadata.Verdicts.Former...)
+		follow(joined, other, aspects...)
+		if !Purged(joined) {
+			addFormer(joined, other.Metadata.Verdicts.Former...)
 		}
 	}
 	return joined

@@ -146,6 +146,9 @@ type Erased struct {
 // ErasedIn gathers the purged memories of some stores.
 func ErasedIn(stores ...*schemas.Store) *Erased {
 	e := &Erased{byID: map[string]bool{}, names: ProjectNamesIn(stores...)}
+	if !slices.ContainsFunc(stores, func(store *schemas.Store) bool { return slices.ContainsFunc(Pointers(store.Memories), Purged) }) {
+		return e
+	}
 	for _, store := range stores {
 		for i := range store.Memories {
 			m := &store.Memories[i]
