@@ -113,7 +113,8 @@ func read(in *source.Input, out source.Sink) error {
 		case admitsMore.Match(text):
 			record.Incomplete = file.Path + " says that there is more"
 		}
-		for _, entry := range list.entries {
+		for i, entry := range list.entries {
+			list.entries[i] = nil
 			// An entry can only follow one of its own record.
 			if len(record.Memories) >= mostInRecord && !entry.follows {
 				if err := out.Add(record); err != nil {

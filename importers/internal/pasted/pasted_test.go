@@ -2,12 +2,14 @@ package pasted_test
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/pam/pam/importers"
 	"github.com/pam/pam/importers/internal/source"
+	"github.com/pam/pam/internal/memory/lifecycle"
 	"github.com/pam/pam/internal/testkit/importtest"
 )
 
@@ -127,4 +129,23 @@ func TestASecretInTheEvidenceIsRemoved(t *testing.T) {
 func TestAListWithAProfileIsNotTakenForMeggys(t *testing.T) {
 	b := importtest.New(t).Import(importers.Options{Source: "text"}, importtest.File(t, "a.md", "## Profile\n- Name: Oskar"))
 	importtest.Equal(t, b.Report.Sources, []string{"text"})
+}
+
+func TestALongListArrivesWholeAndItsSummaryStaysInOrder(t *testing.T) {
+	var text strings.Builder
+	text.WriteString("## Identity\n")
+	for i := range 250 {
+		fmt.Fprintf(&text, "- Owns boat number %d.\n", i)
+	}
+	text.WriteString("\n## Work context\n\n")
+	for i := range 20 {
+		fmt.Fprintf(&text, "Built bridge number %d last spring. ", i)
+	}
+	text.WriteString("\n\n## Preferences\n- Likes green tea.\n")
+	b := importtest.New(t).Import(importers.Options{Source: "text"}, importtest.File(t, "a.md", text.String()))
+	following := 0
+	for i := range b.Store.Memories {
+		following += len(lifecycle.Follows(&b.Store.Memories[i]))
+	}
+	importtest.Equal(t, []int{len(b.Store.Memories), following}, []int{271, 19})
 }
