@@ -9,6 +9,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	bt "github.com/pam/pam/internal/testkit/bundletest"
+	"github.com/pam/pam/internal/testkit/testenv"
 	"github.com/pam/pam/schemas"
 )
 
@@ -133,6 +134,7 @@ func crowd(conversations, messages int) (contents bt.Contents) {
 }
 
 func TestLongListsAreDrawnInParts(t *testing.T) {
+	testenv.Slow(t)
 	contents := crowd(5000, 2)
 	contents.Conversations[0] = crowd(1, 1000).Conversations[0]
 	b := browse(t, pageOf(t, contents))
