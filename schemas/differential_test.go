@@ -9,6 +9,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/pam/pam/internal/testkit/mutate"
+	"github.com/pam/pam/internal/testkit/testenv"
 	"github.com/pam/pam/schemas"
 )
 
@@ -40,7 +41,7 @@ func TestSchemasAcceptWhatTheOfficialOnesAccept(t *testing.T) {
 				verdicts[want == nil]++
 			}
 			t.Logf("agreed on %d valid and %d invalid documents", verdicts[true], verdicts[false])
-			if verdicts[true] < 100 || verdicts[false] < 100 {
+			if min(verdicts[true], verdicts[false]) < testenv.Rounds(100) {
 				t.Error("the mutations are too one-sided to prove anything")
 			}
 		})

@@ -17,6 +17,7 @@ import (
 	"github.com/pam/pam/internal/disk"
 	"github.com/pam/pam/internal/query/index"
 	"github.com/pam/pam/internal/testkit/bundletest"
+	"github.com/pam/pam/internal/testkit/testenv"
 	"github.com/pam/pam/schemas"
 	"github.com/pam/pam/sign"
 	"github.com/pam/pam/vault"
@@ -142,7 +143,7 @@ func TestErasedWordsLeaveTheCache(t *testing.T) {
 	}
 	merge := func(id string) func(*testing.T, string) {
 		return func(t *testing.T, path string) {
-			copied := filepath.Join(t.TempDir(), "copy")
+			copied := filepath.Join(testenv.TempDir(t), "copy")
 			bundletest.Must(t, os.CopyFS(copied, os.DirFS(path)))
 			other, v := open(t, copied, vault.Options{}), open(t, path, vault.Options{})
 			update(t, other, purging(id))
@@ -269,7 +270,7 @@ func TestTheCacheDisturbsNoSignatureOrMerge(t *testing.T) {
 		t.Errorf("got %q and conflicts %q", verdict.Problems, s.Conflicts())
 	}
 	bundletest.Valid(t, s.Bundle())
-	merged := filepath.Join(t.TempDir(), "merged")
+	merged := filepath.Join(testenv.TempDir(t), "merged")
 	update(t, open(t, merged, vault.Options{Create: true}), func(tx *vault.Tx) error { return failed(tx.Merge("", v)) })
 	if _, err := os.Lstat(filepath.Join(merged, index.Folder)); err == nil {
 		t.Error("a merge copied the cache")

@@ -16,6 +16,7 @@ import (
 	"github.com/pam/pam/importers"
 	"github.com/pam/pam/internal/conversation/thread"
 	bt "github.com/pam/pam/internal/testkit/bundletest"
+	"github.com/pam/pam/internal/testkit/testenv"
 	"github.com/pam/pam/schemas"
 	"github.com/pam/pam/vault"
 )
@@ -146,7 +147,7 @@ func TestMendingUndoesNoEdit(t *testing.T) {
 
 func TestAThinnerExportLeavesTheRestToBeMendedLater(t *testing.T) {
 	d := newDesk(t)
-	mine, thinner := d.misread(false), filepath.Join(t.TempDir(), "conversations.json")
+	mine, thinner := d.misread(false), filepath.Join(testenv.TempDir(t), "conversations.json")
 	saws := chat("saw", "Saws", 700, "user: Which saw suits my Quellin wrist?")
 	bt.Must(t, os.WriteFile(thinner, must(json.Marshal([]any{saws})), 0o600))
 	d.importAgain(mine, thinner)
@@ -161,7 +162,7 @@ func TestAThinnerExportLeavesTheRestToBeMendedLater(t *testing.T) {
 
 func TestTheSourcesChecksumIsRecordedAndIsNoChange(t *testing.T) {
 	d := newDesk(t)
-	mine, resaved := d.path(), filepath.Join(t.TempDir(), "conversations.json")
+	mine, resaved := d.path(), filepath.Join(testenv.TempDir(t), "conversations.json")
 	export := must(os.ReadFile(misreadExports + "conversations.json"))
 	d.importAgain(mine, misreadExports+"conversations.json")
 	bt.Must(t, os.WriteFile(resaved, append(export, '\n'), 0o600))

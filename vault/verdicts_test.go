@@ -32,7 +32,7 @@ type desk struct {
 
 func newDesk(t *testing.T) *desk { return &desk{t, time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC)} }
 
-func (d *desk) path() string { return filepath.Join(d.t.TempDir(), "bundle") }
+func (d *desk) path() string { return filepath.Join(testenv.TempDir(d.t), "bundle") }
 
 func (d *desk) update(path string, change func(*vault.Tx) error) vault.Outcome {
 	d.t.Helper()
@@ -68,7 +68,7 @@ func chat(id, title string, day int, turns ...string) map[string]any {
 }
 
 func (d *desk) importChats(path string, chats ...map[string]any) vault.Outcome {
-	file := filepath.Join(d.t.TempDir(), "conversations.json")
+	file := filepath.Join(testenv.TempDir(d.t), "conversations.json")
 	bt.Must(d.t, os.WriteFile(file, must(json.Marshal(chats)), 0o600))
 	return d.update(path, func(tx *vault.Tx) error { return failed(tx.Import([]string{file}, importers.Options{})) })
 }
@@ -195,7 +195,7 @@ func TestTwoEditsOfOneMessageBothHold(t *testing.T) {
 }
 
 func TestARemovedAttachmentStaysRemoved(t *testing.T) {
-	d, file := newDesk(t), filepath.Join(t.TempDir(), "conversations.json")
+	d, file := newDesk(t), filepath.Join(testenv.TempDir(t), "conversations.json")
 	bt.Must(t, os.WriteFile(file, []byte(`[{"uuid": "c", "name": "Scan", "created_at": "2025-01-01T00:00:00Z", "chat_messages": [
 		{"uuid": "m", "sender": "human", "text": "See this", "created_at": "2025-01-01T00:00:00Z",
 		 "attachments": [{"file_name": "Quellin.txt", "extracted_content": "Quellin twice a day"}]}]}]`), 0o600))

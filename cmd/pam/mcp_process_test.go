@@ -196,7 +196,7 @@ func TestMCPKillLosesNothingAcknowledged(t *testing.T) {
 	survivor := startMCP(t, "survivor", path)
 	var acknowledged []string
 	next := 0
-	rounds := testenv.Rounds(10)
+	rounds := max(testenv.Rounds(10), 2)
 	for round := range rounds {
 		c := startMCP(t, "victim", path)
 		for first := true; ; first = false {

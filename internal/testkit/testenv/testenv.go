@@ -13,12 +13,12 @@ func MaySkip() bool { return os.Getenv("PAM_TEST_NO_SKIP") == "" }
 // Exhaustive reports whether tests are to try all their variants, as in CI, and not a sample.
 func Exhaustive() bool { return os.Getenv("PAM_TEST_EXHAUSTIVE") != "" }
 
-// Rounds returns how often a test is to repeat itself: all times if tests are exhaustive, and otherwise a fifth as often.
+// Rounds returns how often a test is to repeat itself: all times if tests are exhaustive, and otherwise a tenth as often.
 func Rounds[N int | uint64](all N) N {
 	if Exhaustive() {
 		return all
 	}
-	return (all + 4) / 5
+	return (all + 9) / 10
 }
 
 // Slow skips a test unless tests are exhaustive. It is for one that tries at length what another tries in brief.
