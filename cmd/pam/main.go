@@ -16,7 +16,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/pam/pam/cmd/pam/internal/startup"
+	_ "github.com/pam/pam/cmd/pam/internal/startup" // It must act before the libraries are initialised.
 	"github.com/pam/pam/importers"
 	"github.com/pam/pam/internal/pgurl"
 	"github.com/pam/pam/internal/release"
@@ -61,7 +61,7 @@ func main() {
 	// A closed pipe then fails the write, and does not kill a command that holds a lock.
 	signal.Ignore(syscall.SIGPIPE)
 	if len(os.Args) > 1 {
-		startup.Afterwards(func() { keepHeapSmall(heapPlanFor(os.Args[1])) })
+		keepHeapSmall(heapPlanFor(os.Args[1]))
 	}
 	os.Exit(run(newConsole(), os.Args))
 }

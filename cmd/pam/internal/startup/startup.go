@@ -4,20 +4,14 @@ package startup
 
 import (
 	"os"
-	"runtime"
 	"runtime/debug"
 )
 
-// growth makes the first collection come at 20 MB, where it would come at 4.
+// growth makes the first collection come at 20 MB, where it would come at 4. It holds until main sets the pace.
 const growth = 500
 
 func init() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetGCPercent(growth)
 	}
-}
-
-// Afterwards calls tune once the first collection is over, which a short command never sees. From then on, tune sets the pace.
-func Afterwards(tune func()) {
-	runtime.AddCleanup(new(*byte), func(struct{}) { tune() }, struct{}{})
 }
