@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"bytes"
 	"context"
 	"strconv"
 	"strings"
@@ -71,7 +72,27 @@ type memoryCase struct {
 }
 
 // faultless has the memories on which there was no finding, so that a changed store costs little more than its changes.
-var faultless = memo.Table[memoryCase, memory]{Roomy: true}
+var faultless = memo.Table[memoryCase, places]{Roomy: true}
+
+// places say where a memory's text has the letters of each of its facts. They take a third of the room of the facts themselves.
+type places [4]struct{ start, end uint32 }
+
+// placesIn fails for a fact that the text spells with escapes.
+func (m memory) placesIn(text []byte) (p places, ok bool) {
+	for i, fact := range [...]string{m.id, m.successor, m.conversation, m.embedding} {
+		start := bytes.Index(text, []byte(fact))
+		if start < 0 {
+			return p, false
+		}
+		p[i].start, p[i].end = uint32(start), uint32(start+len(fact))
+	}
+	return p, true
+}
+
+func (p places) factsIn(text []byte) memory {
+	fact := func(i int) string { return string(text[p[i].start:p[i].end]) }
+	return memory{fact(0), fact(1), fact(2), fact(3)}
+}
 
 func (e examination) memoryRules() unique.Handle[string] {
 	var rules []string
@@ -102,14 +123,14 @@ func (e examination) examineMemories(ctx context.Context) []memory {
 	rules := e.memoryRules()
 	return eachRecord(ctx, len(texts), func(parser *jsontree.RecordParser, i int) memory {
 		key := memoryCase{memo.FingerprintOf(texts[i]), rules}
-		if facts, ok := faultless.Get(key); ok {
-			return facts
+		if known, ok := faultless.Get(key); ok {
+			return known.factsIn(texts[i])
 		}
 		findingsBefore := e.findingCount.Load()
 		facts := examine(parser, i)
 		// A finding may be another goroutine's. This memory is then merely checked again the next time.
-		if e.findingCount.Load() == findingsBefore {
-			faultless.Put(key, facts)
+		if found, ok := facts.placesIn(texts[i]); ok && e.findingCount.Load() == findingsBefore {
+			faultless.Put(key, found)
 		}
 		return facts
 	})
