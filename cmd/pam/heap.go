@@ -18,7 +18,7 @@ const (
 	// usualGrowth is the percentage by which the heap may grow between collections, within its budget.
 	usualGrowth = 100
 	// usualBudget and tightGrowth are also for any heap whose live data has outgrown its plan.
-	usualBudget = 330 << 20
+	usualBudget = 345 << 20
 	tightGrowth = 12
 	// leastRoom is how far a small heap may grow all the same. Collecting it sooner takes a fifth of some imports' time.
 	leastRoom = 40 << 20

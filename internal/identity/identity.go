@@ -117,7 +117,10 @@ func MessageKey(conversation, message string) string {
 	return strings.TrimPrefix(digest(conversation, message), "sha256:")[:16]
 }
 
-func digest(first, second string) string { return canon.Digest([]byte(first + "\x00" + second)) }
+func digest(first, second string) string {
+	var room [256]byte
+	return canon.Digest(append(append(append(room[:0], first...), 0), second...))
+}
 
 // LedgerKey stands for a model's reading of a whole message.
 func LedgerKey(model, conversation, message, text string) string {

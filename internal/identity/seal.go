@@ -92,9 +92,11 @@ func MemorySeal(m *schemas.Memory) (seal string) {
 
 // VariantHashes returns the content hashes of the usual wordings that have the [TextKey] of a text.
 // They find a text that is known only by its hash.
-func VariantHashes(text string) (hashes []string) {
+func VariantHashes(text string) []string {
+	hashes := make([]string, 0, 10)
+	var room [256]byte
 	// This is [schemas.ContentHash] without its table, from which the variants would crowd out the stored texts.
-	hash := func(variant string) string { return canon.Digest([]byte(canon.Normalize(variant))) }
+	hash := func(variant string) string { return canon.Digest(canon.AppendNormalized(room[:0], variant)) }
 	key := TextKey(text)
 	for _, subject := range []string{"", "user ", "the user ", "user's ", "the user's "} {
 		hashes = append(hashes, hash(subject+key), hash(subject+key+"."))

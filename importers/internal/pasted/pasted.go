@@ -120,7 +120,7 @@ func read(in *source.Input, out source.Sink) error {
 				if err := out.Add(record); err != nil {
 					return err
 				}
-				record.Memories = nil
+				record.Memories = make([]source.Memory, 0, mostInRecord)
 			}
 			memory := entry.memory(platform, order)
 			memory.Metadata.Project = cmp.Or(memory.Metadata.Project, in.Project)

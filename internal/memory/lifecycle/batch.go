@@ -33,8 +33,9 @@ type Sighting struct {
 // does not depend on the order in which they were added.
 type Batch struct {
 	parcels map[[2]string]*parcel // by id and content hash
-	// usual is what the next parcel may share with the last.
+	// usual is what the next parcel may share with the last, and scratch is room for comparing with it.
 	usual       *arrival
+	scratch     arrival
 	forgettings []Forgetting
 	// forgotten has, by a memory's id, the request that retracted it in [Batch.Absorb].
 	forgotten map[string]Forgetting

@@ -23,11 +23,12 @@ type parcel struct {
 
 // pack returns the parcel for a new arrival.
 func (b *Batch) pack(a *arrival) *parcel {
-	rest := *a
+	rest := &b.scratch
+	*rest = *a
 	rest.ID, rest.Content, rest.ContentHash, rest.Type = "", "", "", ""
 	rest.Temporal.CreatedAt, rest.madeAt, rest.Metadata.Extra, rest.hashes = "", "", nil, nil
-	if len(a.hashes) > 1 || a.messages != nil || !reflect.DeepEqual(&rest, b.usual) {
-		b.usual = &rest
+	if len(a.hashes) > 1 || a.messages != nil || !reflect.DeepEqual(rest, b.usual) {
+		b.usual = new(*rest)
 		return &parcel{rest: a, id: a.ID}
 	}
 	p := &parcel{

@@ -30,8 +30,11 @@ func renamesIn(stores ...*schemas.Store) (renames []rename) {
 	for _, store := range stores {
 		for i := range store.Memories {
 			m := &store.Memories[i]
+			if !IsRename(m) {
+				continue
+			}
 			r := rename{at: m.Temporal.CreatedAt}
-			if IsRename(m) && json.Unmarshal(m.Metadata.Extra[renameKey], &r) == nil && r.From != "" && r.To != "" {
+			if json.Unmarshal(m.Metadata.Extra[renameKey], &r) == nil && r.From != "" && r.To != "" {
 				renames = append(renames, r)
 			}
 		}
