@@ -35,7 +35,7 @@ const (
 	// longestWord is in bytes. Only the start of anything longer, such as encoded data, is kept.
 	longestWord = 64
 	// mostKnown bounds the words that a reader remembers.
-	mostKnown = 50_000
+	mostKnown = 25_000
 )
 
 // Of returns the terms of a text, in order. They are made of letters, digits and marks.
