@@ -35,11 +35,13 @@ type server struct {
 	opened *vault.Vault
 	// found is whether the last reading found a bundle.
 	found atomic.Bool
+	// warm is closed once the memories have been read. A call that began sooner would need as much room again.
+	warm chan struct{}
 }
 
 // Serve answers the requests on in until that ends and all are answered, or until ctx is done.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
-	s := &server{Options: options}
+	s := &server{Options: options, warm: make(chan struct{})}
 	protocol := sdk.NewServer(&sdk.Implementation{Name: "pam", Title: "Portable AI Memory", Version: release.Version},
 		&sdk.ServerOptions{Instructions: s.instructions(), Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}})
 	for _, t := range s.tools() {
@@ -76,9 +78,23 @@ func (s *server) instructions() string {
 
 // warmUp reads the bundle and builds its index, so that the first question does not have to.
 func (s *server) warmUp(ctx context.Context) {
-	_, err := guard(func() (string, error) {
-		return s.recall(ctx, call{arguments: map[string]string{"query": "memory"}})
-	})
+	ask := func(memoriesOnly bool) error {
+		_, err := guard(func() (string, error) {
+			snapshot, err := s.snapshot(ctx)
+			if err != nil {
+				return "", err
+			}
+			defer snapshot.Close()
+			_, err = snapshot.Recall(ctx, "memory", vault.RecallOptions{Filter: s.Filter, MemoriesOnly: memoriesOnly, NewProject: true})
+			return "", err
+		})
+		return err
+	}
+	err := ask(true)
+	close(s.warm)
+	if err == nil && s.Conversations { // Indexing those can take minutes, for which only a recall waits.
+		err = ask(false)
+	}
 	// The log is for the person, so it gets the cause and not the advice for a model.
 	if err != nil && !errors.Is(err, context.Canceled) {
 		s.Log(err)
@@ -102,6 +118,7 @@ func (s *server) handler(t tool) sdk.ToolHandler {
 			if err != nil {
 				return "", err
 			}
+			<-s.warm
 			c := call{arguments: arguments, assistant: vault.Assistant{Filter: s.Filter, Conversations: s.Conversations}}
 			if client := request.ClientInfo(); client != nil {
 				c.assistant.Name = client.Name
