@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 )
 
-// labels has the platforms that need more than a capital.
+// labels has the platforms and sources that are not spelled with just a capital.
 var labels = map[string]string{
 	"agents":      "Coding agents",
 	"chatgpt":     "ChatGPT",
@@ -17,6 +17,7 @@ var labels = map[string]string{
 	"le-chat":     "Le Chat",
 	"mcp":         "MCP",
 	"openclaw":    "OpenClaw",
+	"text":        "text",
 }
 
 // Label returns a platform's name as people know it.

@@ -143,9 +143,3 @@ func TestTheReviewWarnsOfASyncToolsCopy(t *testing.T) {
 		t.Errorf("the warnings are %q", warnings)
 	}
 }
-
-func TestSourcesAreSpelledAsTheirMakersDo(t *testing.T) {
-	if diff := cmp.Diff([]string{"Le Chat", "ChatGPT", "text"}, sourceLabels([]string{"le-chat", "chatgpt", "text"})); diff != "" {
-		t.Error(diff)
-	}
-}

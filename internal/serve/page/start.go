@@ -305,7 +305,9 @@ func (s *Server) runImport(ctx context.Context, b *batch) (*importSummary, error
 		return nil, err
 	}
 	report.Changed = outcome.Changed
-	report.Sources = sourceLabels(report.Sources)
+	for i, source := range report.Sources {
+		report.Sources[i] = product.Label(source)
+	}
 	summary := &importSummary{
 		Heading: moving.Heading(report, filepath.Base(s.fullPath()), false), SavedIn: s.fullPath(),
 		Rows: moving.Summary(report, moving.Hints{}), Notes: forThePage(report.Notes), Problems: warningsOf(outcome),
@@ -333,17 +335,6 @@ func forThePage(notes []string) (worded []string) {
 		worded = append(worded, pageWords.Replace(note))
 	}
 	return worded
-}
-
-// sourceLabels spells the assistants as the rest of the page does.
-func sourceLabels(sources []string) (labels []string) {
-	for _, source := range sources {
-		if source != "text" {
-			source = product.Label(source)
-		}
-		labels = append(labels, source)
-	}
-	return labels
 }
 
 // explainImport turns an import's error into a question, where an answer would help.
