@@ -103,8 +103,8 @@ func (l *line) saysMore() bool {
 type list struct {
 	lines         []*line
 	byText, byKey map[string][]int
-	// shared is where [list.near] adds up the weights of each line. They are zero between its calls.
-	shared []int
+	// shared is where [list.near] adds up the weights of each line, which are zero between its calls. Sharing is its list of those lines.
+	shared, sharing []int
 }
 
 func newList(texts []string) *list {
@@ -128,7 +128,7 @@ const mostPerWord, mostLines = 200, 40
 
 // near returns the lines that share most terms with a statement, the closest first.
 func (l *list) near(terms clause) []int {
-	var sharing []int
+	l.sharing = l.sharing[:0]
 	for _, t := range terms {
 		weight := 3
 		if t.light {
@@ -136,7 +136,7 @@ func (l *list) near(terms clause) []int {
 		}
 		for _, n := range l.holders(t) {
 			if l.shared[n] == 0 {
-				sharing = append(sharing, n)
+				l.sharing = append(l.sharing, n)
 			}
 			l.shared[n] += weight
 		}
@@ -145,14 +145,14 @@ func (l *list) near(terms clause) []int {
 		return cmp.Or(l.shared[b]-l.shared[a], len(l.lines[a].terms)-len(l.lines[b].terms), a-b)
 	}
 	near := make([]int, 0, mostLines+1)
-	for _, n := range sharing {
+	for _, n := range l.sharing {
 		if len(near) == mostLines && l.shared[n] < l.shared[near[mostLines-1]] {
 			continue
 		}
 		at, _ := slices.BinarySearchFunc(near, n, order)
 		near = slices.Insert(near, at, n)[:min(len(near)+1, mostLines)]
 	}
-	for _, n := range sharing {
+	for _, n := range l.sharing {
 		l.shared[n] = 0
 	}
 	return near
@@ -165,11 +165,19 @@ func (l *list) holders(t term) []int {
 
 // mayHold is false if no line has all of a statement's terms, but for light ones. It need only try those with the rarest.
 func (l *list) mayHold(s *statement) bool {
-	solid := slices.DeleteFunc(slices.Clone(s.terms), func(t term) bool { return t.light })
-	if len(solid) == 0 {
+	if s.solidKeys == 0 {
 		return true
 	}
-	rarest := l.byKey[slices.MinFunc(solid, func(a, b term) int { return len(l.byKey[a.key]) - len(l.byKey[b.key]) }).key]
+	var rarest []int
+	for _, t := range s.terms {
+		switch holders := l.byKey[t.key]; {
+		case t.light:
+		case holders == nil:
+			return false
+		case rarest == nil || len(holders) < len(rarest):
+			rarest = holders
+		}
+	}
 	return len(rarest) > mostPerWord || slices.ContainsFunc(rarest, func(n int) bool { return l.lines[n].holds(s) })
 }
 
@@ -214,8 +222,8 @@ func (l *list) match(s *statement, near []int) Match {
 	if difference == "" {
 		return Match{Verdict: Found, Lines: lines}
 	}
-	var said clause
-	for _, n := range lines {
+	said := slices.Clip(l.lines[lines[0]].terms)
+	for _, n := range lines[1:] {
 		said = append(said, l.lines[n].terms...)
 	}
 	shared := slices.DeleteFunc(slices.Clone(terms), func(t term) bool { return !said.has(t) })
@@ -235,7 +243,7 @@ func (l *list) parts(s *statement, near []int) []int {
 			clauses = append(clauses, statementOf(c))
 		}
 	}
-	lines, said := []int{near[0]}, slices.Clone(l.lines[near[0]].terms)
+	lines, said := []int{near[0]}, slices.Clip(l.lines[near[0]].terms)
 	for _, n := range near[1:] {
 		line := l.lines[n]
 		adds := func(t term) bool { return !t.light && line.terms.has(t) && !said.has(t) }

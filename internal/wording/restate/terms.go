@@ -61,7 +61,9 @@ func tokensOf(text string) (tokens []string) {
 		text = dateNote.ReplaceAllString(text, " ")
 	}
 	text = strings.ReplaceAll(fence.ReplaceAllString(text, ""), "\n", "; ")
-	for _, found := range token.FindAllString(text, -1) {
+	all := token.FindAllString(text, -1)
+	tokens = make([]string, 0, len(all))
+	for _, found := range all {
 		found = strings.TrimSpace(found)
 		if !strings.ContainsFunc(found, wording.Unspaced) {
 			tokens = append(tokens, found)
@@ -110,7 +112,12 @@ type statement struct {
 var keySeed = maphash.MakeSeed()
 
 func statementOf(clauses ...clause) *statement {
-	s := &statement{terms: slices.Concat(clauses...), clauses: clauses}
+	s := &statement{clauses: clauses}
+	if len(clauses) == 1 {
+		s.terms = clauses[0]
+	} else {
+		s.terms = slices.Concat(clauses...)
+	}
 	for _, t := range s.terms {
 		bit := uint64(1) << (maphash.String(keySeed, t.key) % 64)
 		s.keys |= bit
@@ -127,7 +134,7 @@ func (s *statement) holds(other *statement) bool {
 }
 
 func parse(tokens []string) *statement {
-	var p parser
+	p := parser{current: make(clause, 0, len(tokens))}
 	for i, word := range tokens {
 		next := ""
 		if i+1 < len(tokens) {
@@ -218,5 +225,6 @@ func (p *parser) endClause() {
 	if len(p.current) == 1 && p.wasDenied && !p.opened {
 		p.current[0].denied, p.denied = true, true
 	}
-	*p = parser{clauses: append(p.clauses, p.current), wasDenied: p.denied, inSentence: p.inSentence}
+	room := p.current[len(p.current):]
+	*p = parser{clauses: append(p.clauses, slices.Clip(p.current)), current: room, wasDenied: p.denied, inSentence: p.inSentence}
 }
