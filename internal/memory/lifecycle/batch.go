@@ -176,7 +176,7 @@ func yieldsType(m, again *schemas.Memory) bool {
 		return false
 	}
 	own, other := m.Metadata.Extra[m.Provenance.Platform], again.Metadata.Extra[m.Provenance.Platform]
-	sameRecord := own != nil && bytes.Equal(own, other)
+	sameRecord := own != nil && bytes.Equal(canonicalJSON(own), canonicalJSON(other)) // Only a stored one is indented.
 	switch {
 	case typeGiven(m) && formerGuess(m):
 		// Under a heading, the source may have given the very type that was also guessed.

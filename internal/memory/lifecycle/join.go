@@ -191,8 +191,13 @@ func sameText(a, b *schemas.Memory) bool {
 
 func canonical(m *schemas.Memory) []byte {
 	data, _ := m.MarshalJSON() // What was read can be written.
-	value := jsontext.Value(data)
-	_ = value.Canonicalize()
+	return canonicalJSON(data)
+}
+
+// canonicalJSON returns a copy that is the same for every layout and spelling of a value.
+func canonicalJSON(data []byte) []byte {
+	value := jsontext.Value(data).Clone()
+	_ = value.Canonicalize() // What is not JSON stays as it is.
 	return value
 }
 

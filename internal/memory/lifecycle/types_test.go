@@ -20,6 +20,7 @@ func TestImportingAgainMendsOnlyAGuessedType(t *testing.T) {
 		return m
 	}
 	const history = `{"heading":"Brief history"}`
+	const stored = "{\n  \"heading\": \"Brief history\"\n}" // A store's file is indented, and an arrival is not.
 	decided := memory(fact, "")
 	decided.Metadata.Verdicts.Type = "2025-02-01T00:00:00Z"
 	for name, c := range map[string]struct {
@@ -28,10 +29,11 @@ func TestImportingAgainMendsOnlyAGuessedType(t *testing.T) {
 	}{
 		"an old guess":                {memory(fact, ""), memory(liking, ""), liking},
 		"an old guess, now given":     {memory(fact, ""), memory(goal, ""), goal},
-		"given by a heading":          {memory(fact, history), memory(liking, ""), fact},
+		"given by a heading":          {memory(fact, stored), memory(liking, ""), fact},
+		"an old guess with a record":  {memory(fact, stored), memory(liking, history), liking},
 		"a verdict":                   {decided, memory(liking, ""), fact},
 		"changed by hand":             {memory(goal, ""), memory(liking, ""), goal},
-		"changed to the guess of now": {memory(liking, history), memory(fact, history), liking},
+		"changed to the guess of now": {memory(liking, stored), memory(fact, history), liking},
 	} {
 		store := &schemas.Store{Memories: []schemas.Memory{c.stored}}
 		var batch Batch
