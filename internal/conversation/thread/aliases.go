@@ -36,6 +36,7 @@ func (v *version) rename(aliases map[string]string) {
 		m.ParentID = stored(m.ParentID)
 	}
 	if renamed {
+		v.intact = false
 		v.Messages = Repair(v.Messages)
 		v.setCurrent(stored(Current(v.Conversation)))
 	}

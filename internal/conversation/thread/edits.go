@@ -42,7 +42,7 @@ const titleKey, instructionKey, rawKey = "title", "system_instruction", "raw_met
 type version struct {
 	*schemas.Conversation
 	record
-	// intact is whether it was found just as its seal says.
+	// intact is whether it is just as its seal says. A step that may alter it without reporting a change must clear this.
 	intact bool
 }
 

@@ -165,3 +165,18 @@ func TestNoOrderOfJoinsBringsBackADeletedMessage(t *testing.T) {
 		bt.Equal(t, len(copies[0].Messages), len(want))
 	}
 }
+
+func TestAJoinThatOnlyTakesAwayRenewsTheSeal(t *testing.T) {
+	edited := func() *schemas.Conversation {
+		c := kilnChat(thread.Seal, func(c *schemas.Conversation) { c.RawMetadata = jsonedit.Without(c.RawMetadata, "place") })
+		thread.Notice(c, schemas.IndexEntry{}, editedAt)
+		return c
+	}
+	fuller := edited()
+	thread.Amend(fuller, func() bool {
+		fuller.RawMetadata = jsonedit.Append(fuller.RawMetadata, "pinned", []byte(`"yes"`))
+		return true
+	})
+	thread.Join(fuller, edited())
+	bt.Equal(t, thread.Notice(fuller, schemas.IndexEntry{}, editedAt), nil)
+}

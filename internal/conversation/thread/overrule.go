@@ -92,6 +92,7 @@ func (v *version) setRaw(raw []byte, current string) {
 		members.Set(CurrentKey, jsonedit.String(current))
 	}
 	v.RawMetadata = members.JSON()
+	v.intact = false
 }
 
 // remove takes out some messages, gives their children to their parents, and reports whether there were any.
