@@ -211,8 +211,11 @@ func (p *purger) spellOut(memories []*schemas.Memory) *hiddencopy.Set {
 	for _, m := range memories {
 		present := *m
 		if former := p.formerText(m); former != "" {
+			// An edit leaves the attribute's value as it was imported.
+			field := schemas.Metadata{Attribute: m.Metadata.Attribute, Value: m.Metadata.Value}
+			wordings = append(wordings, schemas.Memory{Content: former, ContentHash: m.Metadata.ImportedHash, Metadata: field})
+			present.Metadata.Value, _ = identity.Value(m)
 			present.Metadata.ImportedHash = ""
-			wordings = append(wordings, schemas.Memory{Content: former, ContentHash: m.Metadata.ImportedHash})
 		}
 		wordings = append(wordings, present)
 	}

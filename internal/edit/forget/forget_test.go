@@ -236,3 +236,29 @@ func TestPurgeFindsTheFormerTextOfAnEditedMemoryWithOrWithoutItsSource(t *testin
 		})
 	}
 }
+
+func TestPurgeFindsATextWithADottedCapitalI(t *testing.T) {
+	const text = "Rents a flat in İzmir"
+	edited := bundletest.Memory("a", "Sails on Sundays", func(m *schemas.Memory) {
+		m.Metadata.ImportedHash = schemas.ContentHash(text)
+		m.Provenance.ConversationRef, m.Provenance.MessageRef = "c", "c-0"
+	})
+	for _, m := range []schemas.Memory{bundletest.Memory("a", text), edited} {
+		chat := bundletest.Conversation("c", "tool: "+text, "user: "+text)
+		w := bundletest.Contents{Memories: []schemas.Memory{m}, Conversations: []*schemas.Conversation{chat}}.Open(t)
+		if got := purge(t, w, "a").Traces; got.Erased.HiddenCopies != 1 || got.Left.VisibleMessages != 1 {
+			t.Errorf("%s: got %+v", m.Content, got)
+		}
+	}
+}
+
+func TestPurgeTellsOfBothValuesOfAnEditedAttribute(t *testing.T) {
+	const former = "Line of work: Nurse"
+	edited := bundletest.Memory("a", "Line of work: Potter", func(m *schemas.Memory) {
+		m.Metadata.Attribute, m.Metadata.Value, m.Metadata.ImportedHash = "occupation", "Nurse", schemas.ContentHash(former)
+		m.Provenance.ConversationRef, m.Provenance.MessageRef = "c", "c-0"
+	})
+	chat := bundletest.Conversation("c", "tool: "+former, "user: Occupation: Nurse", "user: Occupation: Potter")
+	w := bundletest.Contents{Memories: []schemas.Memory{edited}, Conversations: []*schemas.Conversation{chat}}.Open(t)
+	bundletest.Equal(t, purge(t, w, "a").Traces.Left.VisibleMessages, 2)
+}

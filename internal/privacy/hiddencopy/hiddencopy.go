@@ -307,10 +307,30 @@ func (p *phrases) replace(text string, count *int) string {
 	if len(p.next)+len(p.hashed) == 0 {
 		return text
 	}
+	// This is the one letter that has another key once it is in lower case, as it is in a memory's wordings.
+	if strings.Contains(text, "İ") {
+		text = p.replaceRuns(text, appendLoweredWords, count)
+	}
+	return p.replaceRuns(text, identity.AppendWords, count)
+}
+
+// appendLoweredWords is [identity.AppendWords] with the keys that the words have in lower case.
+func appendLoweredWords(words []identity.Word, text string) []identity.Word {
+	for _, w := range identity.Words(text) {
+		if written := text[w.Start:w.End]; strings.Contains(written, "İ") {
+			w.Key = identity.Words(canon.Lower(written))[0].Key
+		}
+		words = append(words, w)
+	}
+	return words
+}
+
+// replaceRuns is replace for one way of splitting a text into words.
+func (p *phrases) replaceRuns(text string, split func([]identity.Word, string) []identity.Word, count *int) string {
 	var out strings.Builder
 	room := scratches.Get().(*scratch)
 	defer scratches.Put(room)
-	room.words = identity.AppendWords(room.words[:0], text)
+	room.words = split(room.words[:0], text)
 	if len(p.hashed) > 0 {
 		room.sums = room.sums.Of(room.words)
 	}
