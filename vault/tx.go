@@ -117,6 +117,7 @@ func (tx *Tx) erase(ids ...string) (*ForgetResult, error) {
 		return nil, err
 	}
 	tx.erases = true
+	clear(tx.trusted) // It may write any of them again.
 	result, err := forget.Purge(tx.ctx, tx.writer, store, ids)
 	if err == nil && result.Changed {
 		tx.dirty = true
@@ -354,6 +355,7 @@ func (tx *Tx) repair(worthIt func(*FixResult) bool) (*FixResult, error) {
 		return nil, err
 	}
 	tx.erases = true
+	clear(tx.trusted) // It may write any of them again.
 	result, err := repair.Fix(tx.ctx, tx.writer, store)
 	if err != nil {
 		return nil, tx.abortOn(err)
