@@ -63,7 +63,7 @@ func TestALoneAnswerIsNotTheBranchThatWasSeen(t *testing.T) {
 		"later-1": {{"user: Why?", "assistant: So."}, {"assistant: Stray.", "user: Go on."}},
 		"later-0": {{"assistant: Hello."}, {"assistant: Stray."}},
 	} {
-		messages := append(bt.Conversation("main", turns[0]...).Messages, bt.Conversation("later", turns[1]...).Messages...)
+		messages := slices.Concat(bt.Conversation("main", turns[0]...).Messages, bt.Conversation("later", turns[1]...).Messages)
 		bt.Equal(t, thread.NewestLeaf(messages), want)
 	}
 }
