@@ -48,6 +48,22 @@ func TestMessagesKeepTheirIDsWhenANewerImporterGivesOthers(t *testing.T) {
 	}
 }
 
+func TestGivingMessagesTheirStoredIDsIsNoHandEdit(t *testing.T) {
+	underOtherIDs := func() *schemas.Conversation {
+		c := kilnChat(thread.Seal)
+		thread.Update(c, kilnChat(newerImporter, otherIDs, thread.Seal), &thread.Origin{})
+		thread.Amend(c, func() bool {
+			otherIDs(c)
+			return true
+		})
+		return c
+	}
+	stored := underOtherIDs()
+	thread.Join(stored, underOtherIDs())
+	bt.Equal(t, stored.Messages, kilnChat().Messages)
+	bt.Equal(t, thread.Notice(stored, schemas.IndexEntry{}, editedAt), nil)
+}
+
 func TestANewerImporterDoesNotBringBackADeletedMessageUnderAnotherID(t *testing.T) {
 	stored := kilnChat(thread.Seal, without(3))
 	outcome := thread.Update(stored, kilnChat(newerImporter, otherIDs, thread.Seal), &thread.Origin{})
