@@ -34,8 +34,20 @@ func BenchmarkSDK(b *testing.B) {
 	}
 }
 
+// BenchmarkBareParse imports a ChatGPT export, and has Python only parse the same file. The ratios are Python's cost over pam's.
+func BenchmarkBareParse(b *testing.B) {
+	python := program(testenv.Python(b))
+	pam, dir := build(b), b.TempDir()
+	generate(b, filepath.Join(dir, "conversations.json"), chats{conversations: 4000, messages: 40, answerBytes: 1800}.writeJSON)
+	bt.Must(b, os.WriteFile(filepath.Join(dir, "parse.py"), []byte("import json\njson.load(open('conversations.json', 'rb'))\n"), 0o600))
+	for b.Loop() {
+		bt.Must(b, os.RemoveAll(filepath.Join(dir, "out")))
+		reportBeside(b, "import", pam.run(b, dir, "import conversations.json -o out"), python.run(b, dir, "parse.py"))
+	}
+}
+
 func reportBeside(b *testing.B, job string, ours, theirs cost) {
-	b.Logf("%s: pam takes %.2f s, %.2f s of CPU and %.0f MB; the SDK takes %.2f s, %.2f s of CPU and %.0f MB", job,
+	b.Logf("%s: pam takes %.2f s, %.2f s of CPU and %.0f MB; Python takes %.2f s, %.2f s of CPU and %.0f MB", job,
 		ours.wall.Seconds(), ours.cpu.Seconds(), ours.peakMB, theirs.wall.Seconds(), theirs.cpu.Seconds(), theirs.peakMB)
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(theirs.wall)/float64(ours.wall), job+"-time-ratio")
