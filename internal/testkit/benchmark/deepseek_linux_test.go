@@ -38,9 +38,7 @@ func BenchmarkDeepSeek(b *testing.B) {
 			b.Errorf("%.0f MB were imported in %.0f MB", inputMB, spent.peakMB)
 		}
 	}
-	if files, err := os.ReadDir(filepath.Join(dir, "out", "conversations")); len(files) != conversations {
-		b.Errorf("%d conversations were imported: %v", len(files), err)
-	}
+	wantFiles(b, filepath.Join(dir, "out", "conversations"), conversations)
 }
 
 // writeDeepSeek gives each answer a thought and a source. In every fourth conversation the last question is an edit.

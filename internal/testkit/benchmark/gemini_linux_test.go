@@ -30,9 +30,7 @@ func BenchmarkGemini(b *testing.B) {
 				spent.report(b)
 				b.ReportMetric(float64(input.Size())/1e6/spent.wall.Seconds(), "MB/s")
 			}
-			if files, err := os.ReadDir(filepath.Join(dir, "out", "conversations")); len(files) != geminiRecords/geminiRecordsInChat {
-				b.Errorf("%d conversations were imported: %v", len(files), err)
-			}
+			wantFiles(b, filepath.Join(dir, "out", "conversations"), geminiRecords/geminiRecordsInChat)
 		})
 	}
 }

@@ -1,7 +1,6 @@
 package benchmark
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -29,10 +28,7 @@ func BenchmarkLargeZip(b *testing.B) {
 					}
 				})
 			}
-			if assets, err := os.ReadDir(filepath.Join(dir, "out", "assets")); err != nil ||
-				len(assets) != export.conversations*export.images {
-				b.Errorf("%d images were imported: %v", len(assets), err)
-			}
+			wantFiles(b, filepath.Join(dir, "out", "assets"), export.conversations*export.images)
 		})
 	}
 }

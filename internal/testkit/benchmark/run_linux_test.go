@@ -46,6 +46,14 @@ func (p program) runExpecting(b *testing.B, dir, line string, status int) cost {
 	return costOf(command.ProcessState, start)
 }
 
+// wantFiles keeps a run that did only part of its work from giving a figure.
+func wantFiles(b *testing.B, dir string, want int) {
+	b.Helper()
+	if files, err := os.ReadDir(dir); err != nil || len(files) != want {
+		b.Fatalf("%s has %d files, want %d: %v", dir, len(files), want, err)
+	}
+}
+
 func costOf(state *os.ProcessState, start time.Time) cost {
 	return cost{time.Since(start), state.UserTime() + state.SystemTime(), float64(state.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6}
 }

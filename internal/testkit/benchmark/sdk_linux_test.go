@@ -26,9 +26,7 @@ func BenchmarkSDK(b *testing.B) {
 		reportBeside(b, "convert", pam.run(b, dir, "import conversations.json -o ours"),
 			python.run(b, dir, "sdk.py convert conversations.json -o theirs"))
 		for _, name := range []string{"ours", "theirs"} {
-			if files, err := os.ReadDir(filepath.Join(dir, name, "conversations")); len(files) != export.conversations {
-				b.Fatalf("%s has %d conversations: %v", name, len(files), err)
-			}
+			wantFiles(b, filepath.Join(dir, name, "conversations"), export.conversations)
 		}
 		reportBeside(b, "validate", pam.run(b, dir, "validate theirs"), python.run(b, dir, "sdk.py validate theirs"))
 	}
